@@ -1,0 +1,1 @@
+"""Weighted word lists and the graphs compiled from them."""

@@ -1,0 +1,99 @@
+"""Builds a state's lexicon from a user's list of names, such as an earlier census's index."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from census.alphabet import fold, squeeze
+from census.errors import TableError, UsageError
+from census.lexicon.tables import state_code, word_list
+from census.names import Name
+from census.reading.grammars import graph_name
+from census.spreadsheet import Row, find_columns, read_rows
+
+PARTS = ("surname", "given")
+MOST_WORDS = 2_000_000
+LONGEST_WORD = 40
+_COLUMNS = {
+    "surname": ("surname", "last_name", "lastname", "family_name", "namelast"),
+    "given": ("given_name", "given", "given_names", "first_name", "firstname", "namefrst"),
+    "name": ("name", "full_name"),
+    "count": ("count", "counts", "n", "frequency", "freq", "number", "total", "occurrences"),
+}
+
+
+@dataclass(frozen=True)
+class LexiconReport:
+    part: str
+    path: Path
+    words: int
+    dropped: int  # forms too rare to keep
+    coverage: float  # the share of the file's people whose name is kept
+    national_coverage: float  # the share whose name the shipped list has
+    states: int
+    arcs: int
+
+
+def build_lexicon(
+    table: Path, state: str, out: Path, part: str | None = None, min_count: int = 2
+) -> list[LexiconReport]:
+    from census.lexicon import compiler
+
+    state, reports = state_code(state), []
+    for name, counts in count_names(table, part).items():
+        kept = {word: count for word, count in counts.items() if count >= min_count}
+        if not kept:
+            raise TableError(f"{table}: no {name} occurs {min_count} times. Lower --min-count.")
+        national = word_list(name) if name == "surname" else word_list("male") | word_list("female")
+        graph = compiler.to_graph(compiler.word_acceptor(kept))
+        graph.save(path := out / graph_name(name, state))
+        listed = sum(count for word, count in counts.items() if squeeze(word) in national)
+        shares = (sum(kept.values()) / counts.total(), listed / counts.total())
+        sizes = (len(graph.finals), len(graph.labels))
+        reports.append(
+            LexiconReport(name, path, len(kept), len(counts) - len(kept), *shares, *sizes)
+        )
+    return reports
+
+
+def count_names(table: Path, part: str | None) -> dict[str, Counter[str]]:
+    """People by folded surname and by first given name. Without a count, a line is one person."""
+    header = find_columns(table, [name for kind in (*PARTS, "name") for name in _COLUMNS[kind]])
+    columns = {
+        kind: found
+        for kind, names in _COLUMNS.items()
+        if (found := next((n for n in names if n in header), None))
+    }
+    counts: dict[str, Counter[str]] = {name: Counter() for name in ([part] if part else PARTS)}
+    for row in read_rows(table, list(columns.values())):
+        people = row.whole_number(columns["count"]) if "count" in columns else 1
+        for name, text in _parts(row, columns, part).items():
+            word = fold(text) if name == "surname" else fold(text).partition(" ")[0]
+            # Initials, and forms with a mark for an illegible letter, are not names.
+            if (
+                name in counts
+                and people
+                and re.fullmatch(rf"[a-z ]{{2,{LONGEST_WORD}}}", word)
+                and not set(text) & set("?*")
+            ):
+                counts[name][word] += people
+                if len(counts[name]) > MOST_WORDS:
+                    raise TableError(f"{table}: over the limit of {MOST_WORDS:,} different names.")
+    if not any(counts.values()):
+        raise TableError(f"{table}: holds no names.")
+    return {name: found for name, found in counts.items() if found}
+
+
+def _parts(row: Row, columns: dict[str, str], part: str | None) -> dict[str, str]:
+    if separate := {name: row[columns[name]] for name in PARTS if name in columns}:
+        return separate
+    if "," in (text := row[columns["name"]]) or not text:
+        name = Name.parse(text)
+        return {"surname": name.surname, "given": name.given_name}
+    if part is None:
+        raise UsageError(
+            f"{row.path}, line {row.line}: is {text!r} a surname or a given name? Say which with "
+            "--part, or call the column `surname` or `given_name`."
+        )
+    return {part: text}

@@ -1,0 +1,11 @@
+"""Where the shipped forms, lexicons and model lie."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries them inside the package; a checkout keeps them at its top.
+_ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
+
+PIPELINES = _ROOT / "pipelines"
+LEXICONS = _ROOT / "lexicons"
+MODEL = _ROOT / "model"

@@ -1,0 +1,132 @@
+"""CSV as people save it, and as spreadsheets can safely open it."""
+
+import csv
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from census.errors import CensusError, TableError
+
+LARGEST_TABLE_BYTES = 2**30
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN_LINES = 30
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+class Row(dict[str, str]):
+    """A line's trimmed values by column, knowing where it came from."""
+
+    def __init__(self, values: Iterable[tuple[str, str]], path: Path, line: int) -> None:
+        super().__init__(values)
+        self.path, self.line = path, line
+
+    def whole_number(self, column: str) -> int:
+        # Spreadsheets add ".0" and group thousands; "1.234" could mean either, so it is refused.
+        match = re.fullmatch(r"(\d{1,15}|\d{1,3}(?:[, ']\d{3}){1,4})(?:[.,]00?)?", self[column])
+        if not match:
+            raise TableError(
+                f"{self.path}, line {self.line}: {column} is {self[column]!r}, "
+                "but must be a whole number such as 1234."
+            )
+        return int(re.sub(r"\D", "", match[1]))
+
+
+def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
+    """The rows below the first line that names every `required` column."""
+    with _opened(path) as file:
+        skipped, separator, header = _find_header(path, file, required, all)
+        reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            for cells in reader:
+                values, line = [" ".join(cell.split()) for cell in cells], skipped + reader.line_num
+                if any(values[len(header) :]):
+                    raise TableError(
+                        f"{path}, line {line}: more values than columns. "
+                        f"Put a value that holds {separator!r} in double quotes."
+                    )
+                if any(values) and not _repeats(header, values):
+                    values += [""] * (len(header) - len(values))
+                    pairs = zip(header, map(_unguard, values), strict=False)
+                    yield Row((pair for pair in pairs if pair[0]), path, line)
+        except csv.Error as error:
+            raise TableError(f"{path}, line {skipped + reader.line_num}: {error}.") from error
+
+
+def find_columns(path: Path, one_of: Sequence[str]) -> list[str]:
+    """The first line that names any of these columns."""
+    with _opened(path) as file:
+        return _find_header(path, file, one_of, any)[2]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
+    try:
+        if path.stat().st_size > LARGEST_TABLE_BYTES:
+            raise TableError(f"{path}: larger than the limit of 1 GB. Split it.")
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            yield file
+    except UnicodeDecodeError as error:
+        raise TableError(f'{path}: not UTF-8 text. Save it as "CSV UTF-8".') from error
+    except OSError as error:
+        raise TableError(f"{path}: {error.strerror}.") from error
+
+
+def _find_header(
+    path: Path, file: TextIO, wanted: Sequence[str], enough: Callable[[Iterable[bool]], bool]
+) -> tuple[int, str, list[str]]:
+    for number in range(1, _HEADER_WITHIN_LINES + 1):
+        line = file.readline(2**16).strip("\r\n")
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            header = list(map(_column_name, cells))
+            if enough(name in header for name in wanted):
+                if twice := {name for name in header if name and header.count(name) > 1}:
+                    raise TableError(f"{path}: two columns are called {min(twice)}.")
+                return number, separator, header
+    which = "the columns" if enough is all else "any of the columns"
+    raise TableError(f"{path}: found no header line with {which} {', '.join(wanted)}.")
+
+
+def _repeats(header: list[str], values: list[str]) -> bool:
+    """Whether a line is the header again, as where two files were pasted together."""
+    return all(_column_name(value) == name for value, name in zip(values, header, strict=False))
+
+
+def _column_name(text: str) -> str:
+    return re.sub(r"[\s-]+", "_", text.strip().lower())
+
+
+def _guard(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+
+
+def _unguard(value: str) -> str:
+    return value.removeprefix("'") if value[1:].startswith(_FORMULA_STARTS) else value
+
+
+@contextmanager
+def replacing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """Write a file whole or not at all."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with partial.open("w", encoding=encoding, newline="") as file:
+            yield file
+        partial.replace(path)
+    except OSError as error:
+        raise CensusError(f"{path}: cannot be written: {error.strerror}.") from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def table_writer(
+    path: Path, header: Sequence[str], encoding: str = "utf-8"
+) -> Iterator[Callable[[Iterable[object]], object]]:
+    """Gives a function that writes a row. Text that would run as a formula gets an apostrophe."""
+    with replacing(path, encoding) as file:
+        writer = csv.writer(file)
+        writer.writerow(header)
+        yield lambda row: writer.writerow(map(_guard, row))
