@@ -1,0 +1,122 @@
+"""Finds the scans in a folder, a ZIP archive or a single file."""
+
+import hashlib
+import os
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO
+from zipfile import BadZipFile, ZipFile
+
+from census.errors import UnreadableScanError, UsageError
+
+SUFFIXES = (
+    ".jpg",
+    ".jpeg",
+    ".png",
+    ".tif",
+    ".tiff",
+    ".jp2",
+    ".j2k",
+    ".jpx",
+    ".bmp",
+    ".webp",
+    ".pdf",
+)
+LARGEST_MEMBER_BYTES = 500 * 2**20
+MOST_MEMBERS = 100_000
+# A folder with this file is output, such as a run's, and its pictures are not scans.
+OUTPUT_MARK = ".census-output"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or a member of an archive."""
+
+    path: Path
+    image: str  # its name in the tables: the path below the input folder
+    member: str | None = None
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        try:
+            if self.path.suffix.lower() != ".zip":
+                with self.path.open("rb") as file:
+                    yield file
+                return
+            with ZipFile(self.path) as archive:
+                if self.member is None:
+                    raise UnreadableScanError(
+                        f"the archive holds no scans, or over {MOST_MEMBERS:,}"
+                    )
+                entry = archive.getinfo(self.member)
+                if entry.file_size > LARGEST_MEMBER_BYTES:
+                    raise UnreadableScanError("over the limit of 500 MB for a file in an archive")
+                if entry.flag_bits & 1:
+                    raise UnreadableScanError("the archive needs a password")
+                with archive.open(entry) as member:
+                    yield member
+        except (OSError, BadZipFile, zlib.error, KeyError, NotImplementedError) as error:
+            raise UnreadableScanError(getattr(error, "strerror", None) or str(error)) from error
+
+    def sha256(self) -> str:
+        with self.open() as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+
+
+def find_sources(images: Path) -> list[Source]:
+    if not images.exists():
+        raise UsageError(f"{images}: no such file or folder.")
+    root, paths = (images, _walk(images)) if images.is_dir() else (images.parent, iter([images]))
+    sources = [
+        source
+        for path in paths
+        for source in _in_file(path.absolute(), _printable(path.relative_to(root)))
+    ]
+    if not sources:
+        raise UsageError(f"{images}: holds no scans. These are read: {' '.join(SUFFIXES)} .zip")
+    return sorted(sources, key=lambda source: natural_order(source.image))
+
+
+def natural_order(image: str) -> str:
+    """A key that puts frame 9 before frame 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), image.casefold()) + " " + image
+
+
+def _printable(path: Path) -> str:
+    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
+
+
+def _wanted(name: str, suffixes: tuple[str, ...]) -> bool:
+    path = PurePosixPath(name)
+    return path.suffix.lower() in suffixes and not path.name.startswith(".")
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise UsageError(f"{error.filename}: {error.strerror}.")
+
+    seen: set[Path] = set()
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := Path(parent).resolve()) in seen or (OUTPUT_MARK in files and seen):
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(parent, name) for name in files if _wanted(name, (*SUFFIXES, ".zip")))
+
+
+def _in_file(path: Path, image: str) -> list[Source]:
+    members: list[str] = []
+    if path.suffix.lower() == ".zip":
+        # A bad archive stays one source, which fails with the cause when it is opened.
+        with suppress(OSError, BadZipFile), ZipFile(path) as archive:
+            members = [
+                name for name in dict.fromkeys(archive.namelist()) if _wanted(name, SUFFIXES)
+            ]
+    if 0 < len(members) <= MOST_MEMBERS:
+        return [Source(path, f"{image}/{member}", member) for member in members]
+    return [Source(path, image)]
