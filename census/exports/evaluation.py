@@ -1,0 +1,90 @@
+"""Gathers each field's curve from a run's pages. Only the machine's own readings count."""
+
+from collections import defaultdict
+from pathlib import Path, PurePosixPath
+
+from census.errors import UsageError
+from census.layout.form import load_form
+from census.results import Cell
+from census.store.records import StoredPage
+from census.triage.curves import NEVER_ACCEPTED, Curve
+from census.triage.policy import Policy
+from census.truth import UNREADABLE, Spellings, alternatives, holds_person, read_transcription
+
+
+def _rank(cell: Cell | None) -> float:
+    return cell.confidence if cell and not cell.doubt else NEVER_ACCEPTED
+
+
+def _accepted(page: StoredPage, cell: Cell, policy: Policy) -> bool:
+    return not policy.reason_to_queue(cell, first_row=cell.row == page.read.cells[0].row)
+
+
+class Estimate:
+    """Takes each confidence at its word. Cells read as blank are left out."""
+
+    measured = False
+
+    def __init__(self) -> None:
+        self.curves: dict[str, Curve] = defaultdict(Curve)
+
+    def add(self, page: StoredPage, policy: Policy) -> None:
+        for cell in page.read.cells:
+            if cell.value:
+                self.curves[cell.field].add(
+                    _rank(cell), 1 - cell.confidence, _accepted(page, cell, policy)
+                )
+
+
+class Measurement:
+    """Compares with transcriptions named after the images. Cells blank in both are left out."""
+
+    measured = True
+
+    def __init__(self, truth: Path) -> None:
+        if not truth.exists():
+            raise UsageError(f"{truth}: no such file or folder.")
+        self.truth = truth
+        self.curves: dict[str, Curve] = defaultdict(Curve)
+        self.sheets: list[str] = []
+        self.invented = 0
+        self._paths: dict[str, list[Path]] = defaultdict(list)
+        for path in truth.rglob("*.[cC][sS][vV]") if truth.is_dir() else [truth]:
+            self._paths[path.stem].append(path)
+        folder = truth if truth.is_dir() else truth.parent
+        self._spellings = Spellings(
+            folder if (folder / "spellings.csv").exists() else folder.parent
+        )
+
+    def add(self, page: StoredPage, policy: Policy) -> None:
+        if not (path := self._transcription_of(page)):
+            return
+        self.sheets.append(path.stem)
+        cells = {(cell.row, cell.field): cell for cell in page.read.cells}
+        accepted = {place for place, cell in cells.items() if _accepted(page, cell, policy)}
+        people = {
+            row: labels for row, labels in read_transcription(path).items() if holds_person(labels)
+        }
+        self.invented += len({place[0] for place in accepted if cells[place].value} - people.keys())
+        for row, labels in people.items():
+            for field in load_form().fields:
+                if (label := labels.get(field, UNREADABLE)) != UNREADABLE:
+                    self._judge(field, cells.get((row, field)), label, (row, field) in accepted)
+
+    def _transcription_of(self, page: StoredPage) -> Path | None:
+        image = PurePosixPath(page.read.image)
+        paths = self._paths.get(
+            image.stem if page.read.page == 1 else f"{image.stem}-{page.read.page}", []
+        )
+        if len(paths) > 1:
+            paths = [path for path in paths if path.parent.name == image.parent.name]
+            if len(paths) != 1:
+                raise UsageError(f"{self.truth}: several transcriptions could be that of {image}.")
+        return paths[0] if paths else None
+
+    def _judge(self, field: str, cell: Cell | None, label: str, accepted: bool) -> None:
+        value = self._spellings.comparable(field, cell.value if cell else "")
+        truths = [self._spellings.comparable(field, reading) for reading in alternatives(label)]
+        if value or any(truths):
+            self.curves[field].add(_rank(cell), value not in truths, accepted)
+            self.curves[field].add_edits(value, value if value in truths else truths[0])

@@ -1,0 +1,1 @@
+"""The exchange of queued cells with keyers."""

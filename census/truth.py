@@ -1,0 +1,86 @@
+"""Transcribed sheets: the labels that training learns from and reports are measured against."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from census.alphabet import fold, squeeze
+from census.errors import TableError
+from census.lexicon.tables import HOME_MAKER, PLACE_FIELDS, standard_forms
+from census.spreadsheet import read_rows
+
+UNREADABLE = "??"
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A scan with its transcription and grid, as a manifest lists it."""
+
+    image: Path
+    year: int
+    state: str
+    writer: str
+
+    def rows(self) -> dict[int, dict[str, str]]:
+        return read_transcription(self.image.with_suffix(".csv"))
+
+    def grid(self) -> tuple[list[str | None], np.ndarray]:
+        """The columns' fields, and the pixel where each row rule meets each column rule."""
+        grid = json.loads(self.image.with_suffix(".grid.json").read_text("utf-8"))
+        return grid["columns"], np.array(grid["corners"], "f4")
+
+
+def list_sheets(folder: Path) -> list[Sheet]:
+    rows = read_rows(folder / "manifest.csv", ("file", "year", "state", "writer"))
+    return [
+        Sheet(folder / row["file"], row.whole_number("year"), row["state"], row["writer"])
+        for row in rows
+    ]
+
+
+def read_transcription(path: Path) -> dict[int, dict[str, str]]:
+    """Each row's labels by field."""
+    labels: dict[int, dict[str, str]] = {}
+    for row in read_rows(path, ("row", "name")):
+        if (number := row.whole_number("row")) in labels:
+            raise TableError(f"{path}, line {row.line}: row {number} appears twice.")
+        labels[number] = {field: text for field, text in row.items() if field != "row"}
+    return labels
+
+
+def holds_person(labels: dict[str, str]) -> bool:
+    return labels["name"][:1] not in ("", "#")
+
+
+def alternatives(label: str) -> list[str]:
+    """The one or two readings that a label allows, without marks of doubt."""
+    return [reading.strip().rstrip("?") for reading in label.split("|")]
+
+
+class Spellings:
+    """Compares values as an index does. A folder's spellings.csv adds its misspellings."""
+
+    def __init__(self, folder: Path) -> None:
+        path = folder / "spellings.csv"
+        rows = read_rows(path, ("kind", "written", "standard")) if path.exists() else ()
+        self._standard = {(row["kind"], squeeze(row["written"])): row["standard"] for row in rows}
+
+    def comparable(self, field: str, text: str) -> str:
+        """A value less its case, punctuation, abbreviation and home-maker mark."""
+        if field == "name":
+            surname, _, rest = re.sub(r"-\s*H$", "", text).partition(",")
+            words = " ".join(filter(None, map(squeeze, re.split(r"[ .]", rest))))
+            return f"{squeeze(surname)},{words}" if fold(text) else ""
+        if field == "age":
+            return fold(text).removeprefix("0 ")
+        key = squeeze(fold(text).removesuffix(f" {HOME_MAKER}") if field == "relation" else text)
+        place = field in PLACE_FIELDS
+        key = squeeze(self._standard.get(("place" if place else field, key), key))
+        return squeeze(standard_forms("birthplace" if place else field).get(key, key))
+
+    def agree(self, field: str, value: str, label: str) -> bool:
+        allowed = [self.comparable(field, reading) for reading in alternatives(label)]
+        return self.comparable(field, value) in allowed
