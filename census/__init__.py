@@ -8,9 +8,6 @@ from census.results import Cell, Outcome, Page, Reading, Status
 
 if TYPE_CHECKING:
     from census.api import (
-        Exchange,
-        Progress,
-        Summary,
         export,
         export_queue,
         import_queue,
@@ -19,6 +16,9 @@ if TYPE_CHECKING:
         run,
         status,
     )
+    from census.batch import Progress
+    from census.exports.summary import Summary
+    from census.keying.exchange import Exchange
 
 __all__ = [
     "Cell", "CensusError", "Exchange", "Outcome", "Page", "Progress", "Reading", "Status",

@@ -130,7 +130,8 @@ def _add_lexicon(commands: "Commands") -> None:
         commands,
         "lexicon",
         "Build a state's lexicon from a CSV of names and counts.",
-        "census lexicon --state OH index-1920.csv --out ohio\ncensus-run --state OH --lexicon ohio images/",
+        "census lexicon --state OH index-1920.csv --out ohio\n"
+        "census-run --state OH --lexicon ohio images/",
     ).add_argument
     add("table", type=Path, metavar="FILE.csv", help="columns: surname, given_name or name; count")
     add("--state", required=True)

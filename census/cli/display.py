@@ -39,7 +39,8 @@ def describe(summary: Summary, run: Path) -> str:
     folder = shlex.quote(str(run))
     return "\n".join([
         *lines,
-        f"Cells left to key: {summary.cells_to_key:,}{sheets}. They stay empty in people.csv until you:",
+        f"Cells left to key: {summary.cells_to_key:,}{sheets}.",
+"They stay empty in people.csv until you key them:",
         f"  census queue export {folder} queue.csv",
         "  (type in the column `keyed`)",
         f"  census queue import {folder} queue.csv",

@@ -16,7 +16,7 @@ CELL_COLUMNS = (
 
 
 def write_tables(pages: Iterable[StoredPage], folder: Path) -> Iterator[StoredPage]:
-    """Passes each page on once it is written, so that one pass over the store serves a report too."""
+    """Passes each page on, so that one pass over the store serves the report too."""
     with (
         table_writer(folder / "pages.csv", PAGE_COLUMNS) as write_page,
         table_writer(folder / "cells.csv", CELL_COLUMNS) as write_cell,

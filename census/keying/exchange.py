@@ -76,8 +76,9 @@ def export_queue(store: Store, path: Path) -> Exchange:
                 if reason := page.queued.get(place := (cell.row, cell.field)):
                     others = " | ".join(reading.value or BLANK for reading in cell.readings[1:])
                     write((
-                        page.cell_id(place), *where, cell.line, cell.field, _as_text(cell.value or BLANK),
-                        "", _as_text(others), cell.confidence, reason, pictures.get(place),
+                        page.cell_id(place), *where, cell.line, cell.field,
+                        _as_text(cell.value or BLANK), "", _as_text(others), cell.confidence,
+                        reason, pictures.get(place),
                     ))  # fmt: skip
             result.cells += len(page.queued)
     return result
@@ -116,7 +117,8 @@ def _refuse_to_overwrite_work(store: Store, path: Path) -> None:
         ) from error
     if trial.cells or trial.problems:
         raise UsageError(
-            f"{path}: holds keyed values that are not in the run. Import it first, or choose another name."
+            f"{path}: holds keyed values that are not in the run. "
+            "Import it first, or choose another name."
         )
 
 

@@ -53,7 +53,7 @@ def by_reading(form: Form, grey: np.ndarray) -> Iterator[np.ndarray]:
     page = ink_of(rescale(grey, scale), READING_PIXELS_PER_ROW)
     height, width = page.shape
     level = np.vstack([cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1), (0, 0, 1)])
-    page = ~cv2.warpAffine(page, level[:2], (width, height))
+    page = 255 - cv2.warpAffine(page, level[:2], (width, height))
     page[round(0.35 * height) : round(0.7 * height)] = 255  # handwriting only, and slow to read
     try:
         words = pytesseract.image_to_data(page, config="--psm 11", output_type="dict", timeout=60)

@@ -80,7 +80,7 @@ def blank_ink(form: Form, side: str, pixels_per_row: int) -> np.ndarray:
     """The form's print alone, as ink on 0."""
     grey = cv2.imdecode(np.fromfile(form.blank_path(side), "u1"), cv2.IMREAD_GRAYSCALE)
     assert grey is not None
-    return cv2.resize(~grey, form.size(pixels_per_row), interpolation=cv2.INTER_AREA)
+    return cv2.resize(255 - grey, form.size(pixels_per_row), interpolation=cv2.INTER_AREA)
 
 
 @cache

@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from census.errors import UnreadableScanError
 from census.scans.sources import Source
@@ -54,10 +54,8 @@ def load_page(source: Source, page: int) -> Scan:
         image = Image.open(file)
         image.seek(page - 1)
         _check_size(*image.size)
-        full_width = image.width
-        image.draft(
-            "L", [side * ENOUGH_PIXELS_ACROSS // max(image.size) + 1 for side in image.size]
-        )  # type: ignore[arg-type]
+        full_width, needed = image.width, ENOUGH_PIXELS_ACROSS / max(image.size)
+        image.draft("L", (round(image.width * needed), round(image.height * needed)))
         reduction = round(full_width / image.width) if image.format == "JPEG" else 1
         return Scan(_to_grey(image), reduction)
 
@@ -69,7 +67,7 @@ def _decoding(source: Source) -> Iterator[IO[bytes]]:
         try:
             # Decoders seek, which is slow in an archive.
             yield io.BytesIO(file.read()) if source.member else file
-        except Image.UnidentifiedImageError as error:
+        except UnidentifiedImageError as error:
             raise UnreadableScanError("not an image, or its header is damaged") from error
         except Image.DecompressionBombError as error:
             raise UnreadableScanError(f"over the limit of {MOST_PIXELS:,} pixels") from error

@@ -215,19 +215,10 @@ def _reading_row(page_id: int, cell: Cell) -> dict[str, object]:
 
 
 def _load(connection: Connection, page: Row[Any]) -> StoredPage:
+    stored = connection.execute(select(readings).filter_by(page_id=page.id)).all()
     cells = [
-        Cell(
-            row,
-            line,
-            field,
-            (left, top, right, bottom),
-            tuple(Reading(*r) for r in ranked),
-            confidence,
-            doubt,
-        )
-        for _, row, field, line, left, top, right, bottom, ranked, confidence, doubt in connection.execute(
-            select(readings).filter_by(page_id=page.id)
-        )
+        Cell(row, line, field, tuple(box), tuple(Reading(*r) for r in ranked), confidence, doubt)
+        for _, row, field, line, *box, ranked, confidence, doubt in stored
     ]
     if cells:
         fields = load_form(page.year).fields

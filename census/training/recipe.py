@@ -1,0 +1,71 @@
+"""A training recipe, from a TOML file such as pipelines/1930-recipe.toml."""
+
+import tomllib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from census.errors import TableError
+from census.reading.model import LINE_READER
+from census.training.fitting import Schedule
+
+STAGES = ("pretrain", "fold", "final")
+
+
+@dataclass(frozen=True)
+class Stage:
+    schedule: Schedule
+    batch_pixels: int
+    shares: dict[str, float]  # of the cells, by source
+
+
+@dataclass(frozen=True)
+class Recipe:
+    text: dict[str, Any]
+    year: int
+    folds: list[list[str]]
+    other_codes: dict[str, list[int]]
+    line: dict[str, Stage]
+    convnet: dict[str, Stage]
+    effort: dict[str, int]  # multiplies a ConvNet's steps
+
+    def stage(self, network: str, name: str) -> Stage:
+        if network == LINE_READER:
+            return self.line[name]
+        stage = self.convnet[name]
+        steps = stage.schedule.steps * self.effort.get(network, 1)
+        return replace(stage, schedule=replace(stage.schedule, steps=steps))
+
+    def fold_of(self, state: str) -> int:
+        """A state that the recipe does not name still gets a fold, and always the same one."""
+        named = (index for index, states in enumerate(self.folds) if state in states)
+        return next(named, sum(state.encode()) % len(self.folds))
+
+
+def load_recipe(path: Path) -> Recipe:
+    try:
+        text = tomllib.loads(path.read_text("utf-8-sig"))
+        line, convnet = (
+            {name: _stage(text[reader][name]) for name in STAGES} for reader in ("line", "convnet")
+        )
+        folds = [[state.upper() for state in fold] for fold in text["folds"]]
+        effort = {field: int(times) for field, times in text["convnet"]["effort"].items()}
+        recipe = Recipe(
+            text, int(text["year"]), folds, dict(text["other_codes"]), line, convnet, effort
+        )
+    except OSError as error:
+        raise TableError(f"{path}: {error.strerror}.") from error
+    except KeyError as error:
+        raise TableError(f"{path}: the recipe lacks {error}.") from error
+    except (ValueError, TypeError, AttributeError) as error:
+        raise TableError(f"{path}: {error}.") from error
+    states = [state for fold in folds for state in fold]
+    if len(folds) < 2 or len(set(states)) < len(states):
+        raise TableError(f"{path}: `folds` needs two or more lists, and no state in two of them.")
+    return recipe
+
+
+def _stage(spec: dict[str, Any]) -> Stage:
+    schedule = Schedule(int(spec["steps"]), float(spec["rate"]), float(spec["cooling"]))
+    shares = {source: float(share) for source, share in spec["shares"].items()}
+    return Stage(schedule, int(spec["batch_pixels"]), shares)

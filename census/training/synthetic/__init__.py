@@ -1,0 +1,1 @@
+"""Made-up handwriting on made-up film."""

@@ -1,0 +1,137 @@
+"""Synthetic cells, in the shape that layout.cells cuts real ones."""
+
+from collections import defaultdict, deque
+
+import cv2
+import numpy as np
+
+from census.alphabet import STROKE
+from census.layout.cells import (
+    CELL_HEIGHT,
+    NARROW_PIXELS_PER_ROW,
+    ROW_PIXELS,
+    SIDE_MARGIN_ROWS,
+    TOP_MARGIN,
+    WIDE_PIXELS_PER_ROW,
+    cut_width,
+)
+from census.training.synthetic import film
+from census.training.synthetic.glyphs import Font, Strokes
+from census.training.synthetic.hand import Hand, draw
+from census.training.synthetic.texts import Entry, Texts
+
+NARROW_ROWS = {"sex": 1.05, "race": 1.38, "age": 1.38, "marital": 1.38, "year": 1.7}
+BASELINE = TOP_MARGIN + ROW_PIXELS
+_HEADROOM = 14  # drawn above and below, to be seen as a neighbour's ascenders and descenders
+_TALL = CELL_HEIGHT + 2 * _HEADROOM
+
+
+def extent(strokes: Strokes) -> float:
+    return max((float(stroke[:, 0].max()) for stroke in strokes), default=0)
+
+
+def write_entry(rng: np.random.Generator, hand: Hand, written: str) -> Strokes:
+    """Pen paths for an entry, with the surname's stroke and stacked twelfths."""
+    if written.startswith(STROKE):
+        length, height, style = rng.uniform(12, 90), rng.uniform(2, 13), rng.random()
+        stroke = [np.array([[0, height], [length, height + rng.normal(0, 1.5)]])]
+        if style < 0.12:
+            stroke = [s + (length / 2, 0) for s in hand.write('""')] if style < 0.08 else []
+        indent = max(length + rng.uniform(2, 25), 0 if stroke else 60)
+        return stroke + [s + (indent, 0) for s in hand.write(written[2:])]
+    if written.endswith("/12"):
+        years, _, months = written[:-3].rpartition(" ")
+        whole, above, below = hand.write(years), hand.write(months), hand.write("12")
+        x, size = extent(whole) + rng.uniform(-1, 4), rng.uniform(0.45, 0.7)
+        if rng.random() < 0.65:
+            places = [(x + (8 if len(months) == 1 else 3), 14), (x, 10 - 21 * size)]
+            bar = [[x, 11], [x + 30 * size, rng.uniform(11, 15)]]
+        else:
+            slash = x + extent(above) * size
+            places, bar = [(x, 12), (slash + 2, -2)], [[slash - 7, -1], [slash + 7, 24]]
+        parts = [
+            s * size + at for part, at in zip((above, below), places, strict=True) for s in part
+        ]
+        return [*whole, *parts, np.array(bar)]
+    return hand.write(written)
+
+
+class CellPainter:
+    def __init__(self, fonts: list[Font], digits: dict[str, np.ndarray]) -> None:
+        self._fonts, self._digits, self._texts = fonts, digits, Texts()
+        self._recent: dict[bool, deque[np.ndarray]] = defaultdict(lambda: deque(maxlen=12))
+
+    def cell(
+        self, rng: np.random.Generator, kind: str, width: int | None = None
+    ) -> tuple[np.ndarray, Entry]:
+        """A cell of a kind that Texts knows. A wide one fits its text unless given a `width`."""
+        narrow = kind in NARROW_ROWS
+        empty = rng.random() < (0.2 if kind == "year" else 0.02)
+        entry = Entry("") if empty else self._texts.entry(kind, rng)
+        if narrow:
+            width = cut_width(NARROW_ROWS[kind])
+        if width and entry.written.isdigit() and rng.random() < 0.4:
+            ink = self._real_digits(rng, entry.written, width)
+        else:
+            ink = self._written(rng, entry.written, width, narrow)
+        return self._on_form(rng, ink, narrow), entry
+
+    def line(self, rng: np.random.Generator, ink: np.ndarray) -> np.ndarray:
+        """A tightly cropped line from another collection, as if written in a cell."""
+        height = int(rng.integers(27, 41))
+        width = max(int(ink.shape[1] * height / ink.shape[0] * rng.uniform(0.8, 1.25)), 4)
+        small = cv2.resize(ink, (width, height), interpolation=cv2.INTER_AREA)
+        top = _HEADROOM + BASELINE - height * rng.uniform(0.68, 0.9)
+        placed = film.shifted(small, (_TALL, max(width + 22, 48)), rng.uniform(6, 14), top)
+        return self._on_form(rng, film.warp(rng, film.repen(rng, placed), 0.7), narrow=False)
+
+    def _written(
+        self, rng: np.random.Generator, written: str, width: int | None, narrow: bool
+    ) -> np.ndarray:
+        strokes = write_entry(rng, Hand(rng, self._fonts), written)
+        tall = rng.uniform(0.55, 0.95) if narrow else rng.uniform(0.58, 1.05)
+        wide = tall * rng.uniform(0.8, 1.5) if narrow else rng.uniform(0.6, 1.2)
+        length = extent(strokes) + 1
+        if width:
+            wide = min(wide, (width - rng.uniform(10, 22)) / length)
+            slack = width - 18 - length * wide
+            left = 9 + slack * rng.beta(2, 2 if narrow else 4) + rng.normal(0, 1.5)
+        else:
+            wide, left = min(wide, 205 / length), rng.uniform(4, 18)
+            width = max(int(left + length * wide + rng.uniform(2, 22)), 48)
+        origin = (left, _HEADROOM + BASELINE - rng.uniform(-2.5, 6))
+        pixels = [stroke * (wide, -tall) + origin for stroke in strokes]
+        return draw(pixels, (_TALL, width), rng.uniform(0.7, 1.5), rng.uniform(0, 0.5))
+
+    def _real_digits(self, rng: np.random.Generator, number: str, width: int) -> np.ndarray:
+        pieces = []
+        for digit in number:
+            image = self._digits[digit][rng.integers(len(self._digits[digit]))]
+            inked = np.flatnonzero(image.any(axis=0))
+            pieces.append(image[:, max(inked[0] - rng.integers(3), 0) : inked[-1] + 1])
+        row = np.hstack(pieces)
+        tall, slant = rng.uniform(0.65, 1.0), rng.uniform(-0.1, 0.4)
+        wide = min(tall * rng.uniform(0.8, 1.3), (width - 16) / row.shape[1])
+        left = (width - row.shape[1] * wide) / 2 + 14 * slant + rng.normal(0, 2.5)
+        top = _HEADROOM + BASELINE - 24 * tall - rng.uniform(0, 5)
+        matrix = np.array([[wide, -slant, left], [0, tall, top]])
+        return film.repen(rng, cv2.warpAffine(row, matrix, (width, _TALL)))
+
+    def _on_form(self, rng: np.random.Generator, ink: np.ndarray, narrow: bool) -> np.ndarray:
+        shape = (CELL_HEIGHT, ink.shape[1])
+        margin = SIDE_MARGIN_ROWS * (NARROW_PIXELS_PER_ROW if narrow else WIDE_PIXELS_PER_ROW)
+        cell = ink[_HEADROOM:-_HEADROOM]
+        recent = self._recent[narrow]
+        for side in ("above", "below", "left", "right") if recent else ():
+            if rng.random() < (0.8 if narrow or side in ("above", "below") else 0.3):
+                other = recent[rng.integers(len(recent))]
+                x, y = {
+                    "above": (rng.uniform(-8, 8), -ROW_PIXELS),
+                    "below": (rng.uniform(-8, 8), ROW_PIXELS + 1),
+                    "left": (2 * margin - other.shape[1] - rng.uniform(-2, 5), 0),
+                    "right": (shape[1] - 2 * margin + rng.uniform(-2, 4), 0),
+                }[side]
+                cell = np.maximum(cell, film.shifted(other, shape, x, y - _HEADROOM))
+        recent.append(ink)
+        faded = cv2.convertScaleAbs(cell, alpha=min(rng.uniform(0.45, 1.5), 1))
+        return film.damage(rng, np.maximum(faded, film.rules(rng, shape, margin)), 1.0)

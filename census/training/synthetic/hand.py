@@ -1,0 +1,130 @@
+"""A made-up writer: letter forms, proportions and habits that vary a little at each use."""
+
+import cv2
+import numpy as np
+
+from census.training.synthetic.glyphs import Font, Strokes, palmer_forms
+
+_PALMER = palmer_forms()
+_STEPS = np.linspace(0, 1, 4, endpoint=False)[:, None] ** np.arange(4)
+_CATMULL_ROM = _STEPS @ [
+    [0, 1, 0, 0],
+    [-0.5, 0, 0.5, 0],
+    [1, -2.5, 2, -0.5],
+    [-0.5, 1.5, -1.5, 0.5],
+]
+_MARKS = {
+    "-": [[1, 6], [8, 7]],
+    ",": [[2, 1], [0, -5]],
+    ".": [[1, 0], [2, 1]],
+    "/": [[0, -3], [8, 22]],
+    '"': [[1, 12], [0, 6]],
+}
+
+
+def spline(points: np.ndarray) -> np.ndarray:
+    count = len(points)
+    windows = points[np.clip(np.arange(count - 1)[:, None] + np.arange(-1, 3), 0, count - 1)]
+    return np.vstack([(_CATMULL_ROM @ windows).reshape(-1, 2), points[-1:]])
+
+
+class Hand:
+    """Writes text as pen paths, in glyph units with y up and the baseline at 0."""
+
+    def __init__(self, rng: np.random.Generator, fonts: list[Font], palmer: float = 0.55) -> None:
+        self._rng = rng
+        self._small = self._pick_font(fonts, palmer)
+        self._large = self._pick_font(fonts, palmer)
+        self._slant = rng.normal(0.36, 0.3)
+        self._spacing = rng.uniform(0.5, 6)
+        self._word_gap = rng.uniform(6, 20)
+        self._x_height = rng.uniform(6.5, 13.5)
+        self._descent = rng.uniform(-19, -8)
+        self._capital_size = rng.uniform(0.85, 1.2, 2)
+        self._tremor = rng.uniform(0.3, 1.05)
+        self._lifts = rng.choice([0, 0.05, 0.3])
+
+    def _pick_font(self, fonts: list[Font], palmer: float) -> Font | None:
+        if not fonts or self._rng.random() < palmer:
+            return None
+        weights = np.cumsum([font.weight for font in fonts])
+        return fonts[np.searchsorted(weights, self._rng.random() * weights[-1])]
+
+    def write(self, text: str) -> Strokes:
+        rng = self._rng
+        strokes: Strokes = []
+        joined: Strokes = []  # control points of the line that the pen has not yet left
+        x = 0.0
+
+        def lift() -> None:
+            if joined:
+                strokes.append(spline(np.vstack([*joined, joined[-1][-1] + rng.uniform(0, 5, 2)])))
+                joined.clear()
+
+        for character in text:
+            font = self._small if character.islower() else self._large
+            if not character.islower() or rng.random() < self._lifts:
+                lift()
+            if character == " ":
+                x += self._word_gap * rng.uniform(0.6, 1.3)
+            elif character in _MARKS:
+                strokes.append(np.add(_MARKS[character], (x, 0)) + rng.normal(0, 0.7, (2, 2)))
+                x += _MARKS[character][1][0] + 4
+            elif font:
+                lift()
+                size = self._letter_size(character)
+                glyph = font.glyphs[character]
+                strokes += [stroke * size + (x, 0) for stroke in glyph.strokes]
+                x += glyph.advance * size[0] + rng.normal(0, 0.5)
+            else:
+                form = self._palmer_form(character, x)
+                if character.islower():
+                    if not joined and character not in "acdgoq" and rng.random() < 0.6:
+                        joined.append(np.array([[x - 4, rng.uniform(0, 4)]]))
+                    joined.append(form.pop(0))
+                    x = joined[-1][:, 0].max() + self._spacing * rng.uniform(0.6, 1.4)
+                else:
+                    x = max(stroke[:, 0].max() for stroke in form) + rng.uniform(0, 5)
+                    if form[-1][-1, 1] < 10 and character.isupper() and rng.random() < 0.6:
+                        joined.append(form.pop())
+                strokes += [spline(stroke) for stroke in form]
+        lift()
+        return self._distort(strokes)
+
+    def _letter_size(self, character: str) -> np.ndarray:
+        size = self._rng.normal(1, 0.09, 2)
+        return size * self._capital_size if character.isupper() else size
+
+    def _palmer_form(self, character: str, x: float) -> Strokes:
+        forms, size = _PALMER[character], self._letter_size(character)
+        tremor = self._tremor * (1 if character.islower() else 1.4)
+        moved = []
+        for stroke in forms[self._rng.integers(len(forms))]:
+            # The two points of a corner move as one.
+            distinct = np.cumsum(np.diff(stroke, axis=0, prepend=stroke[:1]).any(axis=1))
+            shake = self._rng.normal(0, tremor, stroke.shape)[distinct]
+            moved.append((stroke + shake) * size + (x, 0))
+        return moved
+
+    def _distort(self, strokes: Strokes) -> Strokes:
+        if not strokes:
+            return []
+        rng = self._rng
+        x, y = np.vstack(strokes).T
+        y = np.interp(y, [-42, -14, 0, 10, 24, 48], [-40, self._descent, 0, self._x_height, 24, 44])
+        phase = rng.uniform(0, 7, 5)
+        y = y * (1 + 0.13 * np.sin(x / 9 + phase[0])) + 0.9 * np.sin(x / 14 + phase[1])
+        x = x + 1.3 * np.sin(x / 7 + phase[2]) + 0.9 * np.sin(y / 4 + x / 11 + phase[3])
+        x = x + y * (self._slant + 0.1 * np.sin(x / 17 + phase[4]))
+        points = np.column_stack([x - x.min(), y + rng.normal(0, 0.012) * x])
+        return np.split(points, np.cumsum([len(stroke) for stroke in strokes[:-1]]))
+
+
+def draw(strokes: Strokes, shape: tuple[int, int], pen: float, shading: float) -> np.ndarray:
+    """Ink paths given in pixels. A flexible nib (`shading`) widens the downstrokes."""
+    fine = np.zeros((shape[0] * 2, shape[1] * 2), "u1")
+    cv2.polylines(fine, [(s * 16).astype("i4") for s in strokes], False, 255, 1, cv2.LINE_AA, 3)
+    across, down = pen * (0.75 + shading), pen * 0.75
+    spread = cv2.GaussianBlur(fine, (0, 0), sigmaX=across, sigmaY=down)
+    inked = cv2.convertScaleAbs(spread, alpha=1.2 + 2.1 * pen * pen)
+    return cv2.resize(inked, shape[::-1], interpolation=cv2.INTER_AREA)
