@@ -17,8 +17,8 @@ if TYPE_CHECKING:
         status,
     )
     from census.batch import Progress
-    from census.exports.summary import Summary
     from census.keying.exchange import Exchange
+    from census.store.summary import Summary
 
 __all__ = [
     "Cell", "CensusError", "Exchange", "Outcome", "Page", "Progress", "Reading", "Status",

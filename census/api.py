@@ -8,7 +8,6 @@ from census.batch import Batch, Progress
 from census.errors import UnreadableScanError, UsageError
 from census.exports.evaluation import Measurement
 from census.exports.report import write_report
-from census.exports.summary import Summary
 from census.exports.tables import write_tables
 from census.keying import exchange
 from census.keying.exchange import Exchange
@@ -18,6 +17,7 @@ from census.scans.decode import count_pages
 from census.scans.sources import find_sources
 from census.settings import Settings
 from census.store.store import Store
+from census.store.summary import Summary
 from census.triage.policy import expand_targets
 from census.workers import default_workers
 
@@ -76,11 +76,8 @@ def read(
 
 
 def status(run: Pathish) -> Summary:
-    summary = Summary()
     with Store(Path(run)) as store:
-        for page in store.pages():
-            summary.add(page)
-    return summary
+        return store.summary()
 
 
 def export(run: Pathish) -> Summary:

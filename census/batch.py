@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from census.errors import UnreadableScanError, UsageError
+from census.job import PageJob
 from census.reading.model import Model
 from census.results import Outcome, Page
 from census.scans.decode import count_pages
@@ -28,20 +29,6 @@ class Progress:
         return self.read + self.skipped + len(self.failures)
 
 
-@dataclass(frozen=True)
-class _Job:
-    source: Source
-    number: int
-    sha256: str
-    settings: Settings
-
-
-def _read(job: _Job) -> Page:
-    from census.page import read_page  # numba and onnxruntime load in the workers only
-
-    return read_page(job.source, job.number, job.settings)
-
-
 class Batch:
     def __init__(
         self, store: Store, settings: Settings, notify: Callable[[Progress], None]
@@ -57,7 +44,7 @@ class Batch:
         self._store.add_model(self._model.version, self._model.record)
         self._progress = Progress(len(sources))
         jobs = (job for source in sources for job in self._unfinished(source))
-        for job, page in run_jobs(_read, jobs, workers):
+        for job, page in run_jobs(PageJob.run, jobs, workers):
             if isinstance(page, GivenUp):
                 page = Page(job.source.image, job.number, Outcome.FAILED, page.cause)
             self._record(job.source, job.sha256, page)
@@ -75,7 +62,7 @@ class Batch:
                     f"from {known.path}. Choose another --out."
                 )
 
-    def _unfinished(self, source: Source) -> Iterator[_Job]:
+    def _unfinished(self, source: Source) -> Iterator[PageJob]:
         sha256 = ""
         try:
             sha256 = source.sha256()
@@ -87,7 +74,7 @@ class Batch:
         for number in range(1, count + 1):
             known = self._known.get((source.image, number))
             if not (known and self._is_finished(known, sha256)):
-                yield _Job(source, number, sha256, self._settings)
+                yield PageJob(source, number, sha256, self._settings)
                 continue
             if known.path != source.path:
                 self._store.move(source)

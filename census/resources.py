@@ -1,4 +1,4 @@
-"""Where the shipped forms, lexicons and model lie."""
+"""Where the shipped forms, lexicons and model lie, and the names that mark output."""
 
 from pathlib import Path
 
@@ -9,3 +9,8 @@ _ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.pa
 PIPELINES = _ROOT / "pipelines"
 LEXICONS = _ROOT / "lexicons"
 MODEL = _ROOT / "model"
+
+# Scans are often kept beside the output, whose pictures must not be taken for scans.
+DATABASE = "census.db"
+CURVES_PICTURE = "curves.png"
+SNIPPETS_MARK = ".census-snippets"

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from decimal import Decimal
 from pathlib import Path
 from typing import TextIO
 
@@ -24,14 +25,16 @@ class Row(dict[str, str]):
         self.path, self.line = path, line
 
     def whole_number(self, column: str) -> int:
-        # Spreadsheets add ".0" and group thousands; "1.234" could mean either, so it is refused.
-        match = re.fullmatch(r"(\d{1,15}|\d{1,3}(?:[, ']\d{3}){1,4})(?:[.,]00?)?", self[column])
-        if not match:
+        text = self[column]
+        if re.fullmatch(r"\d(\.\d+)?[eE]\+?0?\d", text) and Decimal(text) % 1 == 0:
+            return int(Decimal(text))
+        # "1.234" could be a fraction or a thousand, so it is refused.
+        if not re.fullmatch(r"\d{1,15}|\d{1,3}([, ']\d{3}){1,4}", text):
             raise TableError(
                 f"{self.path}, line {self.line}: {column} is {self[column]!r}, "
                 "but must be a whole number such as 1234."
             )
-        return int(re.sub(r"\D", "", match[1]))
+        return int(re.sub(r"\D", "", text))
 
 
 def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
@@ -49,7 +52,7 @@ def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
                     )
                 if any(values) and not _repeats(header, values):
                     values += [""] * (len(header) - len(values))
-                    pairs = zip(header, map(_unguard, values), strict=False)
+                    pairs = zip(header, map(_as_typed, values), strict=False)
                     yield Row((pair for pair in pairs if pair[0]), path, line)
         except csv.Error as error:
             raise TableError(f"{path}, line {skipped + reader.line_num}: {error}.") from error
@@ -103,7 +106,10 @@ def _guard(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
 
 
-def _unguard(value: str) -> str:
+def _as_typed(value: str) -> str:
+    """Without the guard above, or the ".0" that programs add to whole numbers."""
+    if whole := re.fullmatch(r"(\d+)[.,]00?", value):
+        return whole[1]
     return value.removeprefix("'") if value[1:].startswith(_FORMULA_STARTS) else value
 
 

@@ -14,7 +14,9 @@ from census.reading.grammars import load_grammar
 def test_a_users_lexicon_changes_the_reading(tmp_path, capsys):
     pytest.importorskip("pynini")
     index = tmp_path / "index.csv"
-    index.write_text('Index of 1920\n\nSurname;Count\nSMIXH;"1,200"\nSmith;50\nQqqz;1\n')
+    index.write_text(
+        'Index of 1920\n\nSurname;Count\nSMIXH;"1,200"\nSmith;50\nQqqz;1.0\nTotal;1251\n'
+    )
     assert main(["lexicon", str(index), "--state", "OH", "--out", str(tmp_path)]) == 0
     said = capsys.readouterr().out
     assert "2 names kept and 1 rare forms dropped" in said

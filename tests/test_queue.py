@@ -91,6 +91,8 @@ def test_not_a_person_takes_the_row_out(doubtful, tmp_path):
     run, page = doubtful
     key(run, tmp_path, (f"{page}-1-name", "[not a person]"))
     assert [person["line"] for person in people(run)] == ["2"]
+    summary = census.status(run)
+    assert (summary.people, summary.cells["age"]) == (1, {"auto": 1, "queued": 0, "keyed": 0})
 
 
 def test_bad_lines_are_reported_and_good_ones_kept(doubtful, tmp_path):

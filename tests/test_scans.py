@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 import census
 from census.errors import UnreadableScanError
 from census.scans import decode
-from census.scans.sources import OUTPUT_MARK, Source, find_sources
+from census.scans.sources import Source, find_sources
 
 GRADIENT = np.tile(np.arange(256, dtype="u1"), (200, 1))
 
@@ -50,10 +50,12 @@ def test_folders_and_archives_are_searched_in_natural_order(tmp_path):
         "Thumbs.db",
         "._a.jpg",
         "b/c.tif",
-        f"out/{OUTPUT_MARK}",
+        "out/census.db",
+        "q/.census-snippets",
+        "q/p/1-name.jpg",
         "out/curves.png",
     ):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     with zipfile.ZipFile(tmp_path / "reel.zip", "w") as archive:
         archive.writestr("0001.jp2", b"")

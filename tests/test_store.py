@@ -7,10 +7,11 @@ from alembic.migration import MigrationContext
 from conftest import made_up_page, record
 
 import census
+from census.resources import DATABASE
 from census.results import Outcome, Page
 from census.store import schema
 from census.store.database import Database
-from census.store.store import DATABASE, Store
+from census.store.store import Store
 
 
 def test_the_migrations_build_the_schema(tmp_path):

@@ -77,9 +77,7 @@ def main(sheets: Path, pages: int) -> None:
         theirs = time_rapidocr(images, cells) * len(cells)
     for count, ours in ((1, single), (pages, whole)):
         other = theirs * count / pages
-        print(
-            f"{count} pages: census-run {ours:.1f} s, RapidOCR {other:.1f} s: {other / ours:.1f} times as fast"
-        )
+        print(f"{count} pages: {ours:.1f} s against RapidOCR's {other:.1f} s: {other / ours:.1f}x")
 
 
 if __name__ == "__main__":

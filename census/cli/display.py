@@ -8,8 +8,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from census.batch import Progress
-from census.exports.summary import Summary
 from census.results import Outcome, Status
+from census.store.summary import Summary
 
 
 @contextmanager

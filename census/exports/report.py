@@ -9,12 +9,13 @@ import jinja2
 from census.errors import UsageError
 from census.exports.chart import draw_curves
 from census.exports.evaluation import Estimate, Measurement
-from census.exports.summary import Summary
 from census.layout.form import load_form
+from census.resources import CURVES_PICTURE
 from census.results import Outcome, Page, Status
 from census.spreadsheet import replacing, table_writer
 from census.store.records import StoredPage
 from census.store.store import Store
+from census.store.summary import Summary
 
 PAGES_LISTED = 200
 
@@ -22,12 +23,11 @@ PAGES_LISTED = 200
 def write_report(
     store: Store, pages: Iterable[StoredPage], measurement: Measurement | None = None
 ) -> Summary:
-    summary, evaluation = Summary(), measurement or Estimate()
+    evaluation = measurement or Estimate()
     records = store.model_records()
     policies = {version: store.policy(version) for version in records}
     unread: list[Page] = []
     for page in pages:
-        summary.add(page)
         evaluation.add(page, policies.get(page.model) or store.policy(page.model))
         if page.read.outcome is not Outcome.READ:
             unread.append(page.read)
@@ -40,6 +40,7 @@ def write_report(
         trained_on = {s for r in records.values() for s in r["data"]["sheets"]}.intersection(
             evaluation.sheets
         )
+    summary = store.summary()
     targets = next((policy.targets for policy in policies.values()), {})
     curves = {
         name: evaluation.curves[name] for name in load_form().fields if name in evaluation.curves
@@ -54,7 +55,7 @@ def write_report(
                 write((field, kind, *(round(number, 5) for number in point)))
     png = io.BytesIO()
     draw_curves(curves, targets, evaluation.measured).save(png, "PNG", compress_level=2)
-    (store.folder / "curves.png").write_bytes(png.getvalue())
+    (store.folder / CURVES_PICTURE).write_bytes(png.getvalue())
 
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("census.exports", ""),

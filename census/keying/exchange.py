@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -10,24 +11,15 @@ from census.errors import TableError, UnreadableScanError, UsageError
 from census.keying.snippets import Snippets
 from census.keying.values import BLANK, keyed_value
 from census.layout.form import load_form
-from census.scans.sources import OUTPUT_MARK
+from census.resources import SNIPPETS_MARK
 from census.spreadsheet import read_rows, table_writer
 from census.store.records import QUEUED_OUTCOMES, WHOLE_SHEET, Place, StoredPage
 from census.store.store import Store
 
 COLUMNS = (
-    "cell_id",
-    "image",
-    "page",
-    "line",
-    "field",
-    "guess",
-    "keyed",
-    "other_guesses",
-    "confidence",
-    "reason",
-    "snippet",
-)
+    "image", "page", "line", "field", "guess", "keyed", "other_guesses", "confidence", "reason",
+    "snippet", "cell_id",
+)  # fmt: skip
 _CELL_ID = re.compile(r"(p[0-9a-f]{12})-([0-9]{1,3})-(\w+)")
 
 
@@ -50,38 +42,34 @@ def export_queue(store: Store, path: Path) -> Exchange:
     _refuse_to_overwrite_work(store, path)
     folder = path.with_name(f"{path.stem}-snippets")
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / OUTPUT_MARK).touch()
+    (folder / SNIPPETS_MARK).touch()
     result, snippets = Exchange(), Snippets()
     # Excel takes a file for UTF-8 only if it starts with the byte order mark.
     with table_writer(path, COLUMNS, "utf-8-sig") as write:
         for page in store.pages(queued_only=True):
             pictures = _save_snippets(page, snippets, folder, result)
-            where = (page.read.image, page.read.page)
-            if reason := page.queued.get(WHOLE_SHEET):
-                write(
-                    (
-                        page.cell_id(WHOLE_SHEET),
-                        *where,
-                        "",
-                        WHOLE_SHEET[1],
-                        "",
-                        "",
-                        "",
-                        "",
-                        reason,
-                        pictures.get(WHOLE_SHEET),
-                    )
-                )
-            for cell in page.read.cells:
-                if reason := page.queued.get(place := (cell.row, cell.field)):
-                    others = " | ".join(reading.value or BLANK for reading in cell.readings[1:])
-                    write((
-                        page.cell_id(place), *where, cell.line, cell.field,
-                        _as_text(cell.value or BLANK), "", _as_text(others), cell.confidence,
-                        reason, pictures.get(place),
-                    ))  # fmt: skip
+            for place, columns in _waiting(page):
+                line = columns | {
+                    "image": page.read.image,
+                    "page": page.read.page,
+                    "field": place[1],
+                    "reason": page.queued[place],
+                    "snippet": pictures.get(place),
+                    "cell_id": page.cell_id(place),
+                }
+                write(map(line.get, COLUMNS))
             result.cells += len(page.queued)
     return result
+
+
+def _waiting(page: StoredPage) -> Iterator[tuple[Place, dict[str, object]]]:
+    if WHOLE_SHEET in page.queued:
+        yield WHOLE_SHEET, {}
+    for cell in page.read.cells:
+        if (place := (cell.row, cell.field)) in page.queued:
+            others = " | ".join(reading.value or BLANK for reading in cell.readings[1:])
+            guesses = {"guess": _as_text(cell.value or BLANK), "other_guesses": _as_text(others)}
+            yield place, {"line": cell.line, "confidence": cell.confidence, **guesses}
 
 
 def _as_text(value: str) -> str:
@@ -164,7 +152,8 @@ def _checked(
             problems.append((line, "the cell is not in this run"))
             continue
         try:
-            lines[place][keyed_value(grammars[place], typed)] = line
+            value = keyed_value(grammars[place], typed)
+            lines[place][value] = line
         except ValueError as error:
             problems.append((line, f"{typed!r}: {error}"))
     values = {}

@@ -46,7 +46,7 @@ def _name(text: str) -> str:
 
 
 def _age(text: str) -> str:
-    if (whole := re.fullmatch(r"([0-9]{1,3})(?:[.,]0+)?", text)) and int(whole[1]) <= OLDEST_AGE:
+    if (whole := re.fullmatch(r"([0-9]{1,3})", text)) and int(whole[1]) <= OLDEST_AGE:
         return str(int(whole[1]))
     if (twelfths := re.fullmatch(r"(?:([0-9]{1,2}) )?([0-9]{1,2})/12", text)) and int(
         twelfths[2]
@@ -59,7 +59,7 @@ def _age(text: str) -> str:
 
 
 def _year(text: str) -> str:
-    if not (year := re.fullmatch(r"(1[89][0-9]{2})(?:[.,]0+)?", text)):
+    if not (year := re.fullmatch(r"(1[89][0-9]{2})", text)):
         raise ValueError("expected a year such as 1908")
     return year[1]
 

@@ -14,10 +14,9 @@ from census.layout.form import Anchor, Form, blank_ink
 
 SEARCH_PIXELS_PER_ROW = 10
 CHECK_PIXELS_PER_ROW = 16
-READING_PIXELS_PER_ROW = 40
+READING_PIXELS_PER_ROW = 32
 LARGEST_SKEW_DEGREES = 10
 FORM_FILLS = (0.45, 1.15)  # the least and most of the picture's width that the form may take
-STRETCHES = (1.0, 0.945, 1.055)
 FEWEST_MATCHES = 7
 CLEAR_MATCH = 0.5
 _SPECTRUM_SIDE = 768
@@ -28,18 +27,9 @@ Match = tuple[Anchor, tuple[float, float]]  # and where its centre lies on the p
 def by_appearance(form: Form, grey: np.ndarray) -> Iterator[np.ndarray]:
     """Guesses at the map from form space to the page, likeliest first."""
     for row_height, degrees in _row_patterns(form, grey):
-        scale = SEARCH_PIXELS_PER_ROW / row_height
-        ink = ink_of(rescale(grey, scale), SEARCH_PIXELS_PER_ROW)
-        height, width = ink.shape
-        for stretch in STRETCHES:
-            level = np.vstack(
-                [cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1), (0, 0, 1)]
-            )
-            level[0] *= stretch
-            levelled = cv2.warpAffine(ink, level[:2], (round(width * stretch), height))
-            matches = _search(form, _softened(levelled))
-            if (fit := _fit(matches, 0.5 * SEARCH_PIXELS_PER_ROW)) is not None:
-                yield scaling(1 / scale) @ np.linalg.inv(level) @ fit
+        ink, to_page = _levelled(grey, row_height, degrees, SEARCH_PIXELS_PER_ROW)
+        if (fit := _fit(_search(form, _softened(ink)), 0.5 * SEARCH_PIXELS_PER_ROW)) is not None:
+            yield to_page @ fit
 
 
 def by_reading(form: Form, grey: np.ndarray) -> Iterator[np.ndarray]:
@@ -48,15 +38,15 @@ def by_reading(form: Form, grey: np.ndarray) -> Iterator[np.ndarray]:
         return
     import pytesseract
 
-    row_height, degrees = next(_row_patterns(form, grey))
-    scale = min(READING_PIXELS_PER_ROW / row_height, 5000 / max(grey.shape))
-    page = ink_of(rescale(grey, scale), READING_PIXELS_PER_ROW)
-    height, width = page.shape
-    level = np.vstack([cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1), (0, 0, 1)])
-    page = 255 - cv2.warpAffine(page, level[:2], (width, height))
-    page[round(0.35 * height) : round(0.7 * height)] = 255  # handwriting only, and slow to read
+    ink, to_page = _levelled(grey, *next(_row_patterns(form, grey)), READING_PIXELS_PER_ROW)
+    # Whatever the margins, this band holds only handwriting, which Tesseract is slow to reject.
+    top = max(len(ink) - (form.rows + 2) * READING_PIXELS_PER_ROW, 0)
+    ink[top : (form.rows + 10) * READING_PIXELS_PER_ROW] = 0
+    page = 255 - ink
     try:
-        words = pytesseract.image_to_data(page, config="--psm 11", output_type="dict", timeout=60)
+        words = pytesseract.image_to_data(
+            page, config="--psm 11 -c tessedit_do_invert=0", output_type="dict", timeout=60
+        )
     except RuntimeError:  # timed out, or lacks its English data
         return
     anchors = {squeeze(anchor.text): anchor for anchor in form.anchors}
@@ -66,8 +56,8 @@ def by_reading(form: Form, grey: np.ndarray) -> Iterator[np.ndarray]:
         for text, left, top, wide, tall in boxes
         for word in difflib.get_close_matches(squeeze(text), anchors, 1, 0.75)
     ]
-    if (fit := _fit(matches, 0.4 * row_height * scale)) is not None:
-        yield scaling(1 / scale) @ np.linalg.inv(level) @ fit
+    if (fit := _fit(matches, 0.4 * READING_PIXELS_PER_ROW)) is not None:
+        yield to_page @ fit
 
 
 def refine(form: Form, ink: np.ndarray, to_ink: np.ndarray) -> tuple[np.ndarray, list[Anchor]]:
@@ -129,6 +119,18 @@ def _row_patterns(form: Form, grey: np.ndarray) -> Iterator[tuple[float, float]]
         power[np.abs(down[:, 0] / y - 1) < 0.06] = 0
 
 
+def _levelled(
+    grey: np.ndarray, row_height: float, degrees: float, pixels_per_row: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The page's ink with its rows level and of a set height, and the map back to the page."""
+    scale = pixels_per_row / row_height
+    ink = ink_of(rescale(grey, scale), pixels_per_row)
+    height, width = ink.shape
+    turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
+    to_page = scaling(1 / scale) @ np.linalg.inv(np.vstack([turn, (0, 0, 1)]))
+    return cv2.warpAffine(ink, turn, (width, height)), to_page
+
+
 def _softened(ink: np.ndarray) -> np.ndarray:
     return cv2.GaussianBlur(ink, (3, 3), 0.7)
 
@@ -170,7 +172,7 @@ def _search(form: Form, ink: np.ndarray) -> list[Match]:
     matches = []
     for anchor in form.anchors:
         x, y = anchor.centre
-        box = np.array([x - 6, y, x + spare_width + 6, y + spare_height + 3])
+        box = np.array([x - 9, y, x + spare_width + 9, y + spare_height + 3])
         left, top, right, bottom = (box.clip(0) * SEARCH_PIXELS_PER_ROW).astype(int)
         window = (slice(top, bottom), slice(left, right))
         score, centre = _best_place(form, anchor, SEARCH_PIXELS_PER_ROW, ink, window)

@@ -75,6 +75,10 @@ class Expanded:
     regions: list[tuple[Slot, bool] | None]  # each copy's slot and `listed`; 0 is the grammar
 
 
+def graph_name(part: str, state: str) -> str:
+    return f"{part}-{state}.npz"
+
+
 def expand(grammar: Graph, fillers: Mapping[Slot, Sequence[Filler]]) -> Expanded:
     """Replace each slot arc by copies of its lists, joined in by epsilon arcs."""
     plain = grammar.labels < min(Slot)

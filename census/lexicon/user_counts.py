@@ -7,14 +7,15 @@ from pathlib import Path
 
 from census.alphabet import fold, squeeze
 from census.errors import TableError, UsageError
+from census.lexicon.graph import graph_name
 from census.lexicon.tables import state_code, word_list
 from census.names import Name
-from census.reading.grammars import graph_name
 from census.spreadsheet import Row, find_columns, read_rows
 
 PARTS = ("surname", "given")
 MOST_WORDS = 2_000_000
 LONGEST_WORD = 40
+_TOTALS = {"total", "totals", "grand total", "all other names"}
 _COLUMNS = {
     "surname": ("surname", "last_name", "lastname", "family_name", "namelast"),
     "given": ("given_name", "given", "given_names", "first_name", "firstname", "namefrst"),
@@ -67,6 +68,8 @@ def count_names(table: Path, part: str | None) -> dict[str, Counter[str]]:
     }
     counts: dict[str, Counter[str]] = {name: Counter() for name in ([part] if part else PARTS)}
     for row in read_rows(table, list(columns.values())):
+        if _TOTALS.intersection(map(fold, row.values())):
+            continue
         people = row.whole_number(columns["count"]) if "count" in columns else 1
         for name, text in _parts(row, columns, part).items():
             word = fold(text) if name == "surname" else fold(text).partition(" ")[0]

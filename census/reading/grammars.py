@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from census.lexicon.graph import Expanded, Filler, Graph, Slot, expand
+from census.lexicon.graph import Expanded, Filler, Graph, Slot, expand, graph_name
 from census.lexicon.tables import standard_forms
 from census.names import Name, capitalise
 from census.reading.decoder import Parsed, Word
@@ -23,10 +23,6 @@ _NAME_PARTS = {
     Slot.MIDDLE: "middle_name",
     Slot.SUFFIX: "suffix",
 }
-
-
-def graph_name(part: str, state: str) -> str:
-    return f"{part}-{state}.npz"
 
 
 def _shipped(name: str) -> Graph:

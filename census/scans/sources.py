@@ -12,6 +12,7 @@ from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 from census.errors import UnreadableScanError, UsageError
+from census.resources import CURVES_PICTURE, DATABASE, SNIPPETS_MARK
 
 SUFFIXES = (
     ".jpg",
@@ -28,8 +29,6 @@ SUFFIXES = (
 )
 LARGEST_MEMBER_BYTES = 500 * 2**20
 MOST_MEMBERS = 100_000
-# A folder with this file is output, such as a run's, and its pictures are not scans.
-OUTPUT_MARK = ".census-output"
 
 
 @dataclass(frozen=True)
@@ -101,10 +100,12 @@ def _walk(folder: Path) -> Iterator[Path]:
 
     seen: set[Path] = set()
     for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        if (real := Path(parent).resolve()) in seen or (OUTPUT_MARK in files and seen):
+        if (real := Path(parent).resolve()) in seen or SNIPPETS_MARK in files:
             folders.clear()
             continue
         seen.add(real)
+        if DATABASE in files and CURVES_PICTURE in files:
+            files.remove(CURVES_PICTURE)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         yield from (Path(parent, name) for name in files if _wanted(name, (*SUFFIXES, ".zip")))
 

@@ -12,15 +12,16 @@ from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from census.errors import UsageError
 from census.layout.form import load_form
+from census.resources import DATABASE
 from census.results import Cell, Outcome, Page, Reading
-from census.scans.sources import OUTPUT_MARK, Source, natural_order
+from census.scans.sources import Source, natural_order
 from census.settings import Settings
 from census.store.database import Database
 from census.store.records import Place, StoredPage
 from census.store.schema import keyings, models, pages, queue, readings, targets
+from census.store.summary import Summary, summarise
 from census.triage.policy import Policy
 
-DATABASE = "census.db"
 SAME_SHEET_SHARE = 0.4  # of the ages and names, for a changed file to be the same sheet
 
 
@@ -39,7 +40,6 @@ class Store:
         if create:
             try:
                 folder.mkdir(parents=True, exist_ok=True)
-                (folder / OUTPUT_MARK).touch()
             except OSError as error:
                 raise UsageError(
                     f"{folder}: cannot be the output folder: {error.strerror}."
@@ -82,6 +82,10 @@ class Store:
             )
             for row in connection.execute(select(pages)).all():
                 self._requeue(connection, _load(connection, row))
+
+    def summary(self) -> Summary:
+        with self._database.reading() as connection:
+            return summarise(connection)
 
     def known_pages(self) -> dict[tuple[str, int], Known]:
         with self._database.reading() as connection:
@@ -188,9 +192,10 @@ def _targets(connection: Connection) -> dict[str, float]:
 
 
 def _objection(old: StoredPage, new: Page, sha256: str) -> str:
-    if old.read.cells and new.outcome is Outcome.FAILED:
+    keyed = any(row for row, _ in old.keyed)
+    if old.read.cells and not new.cells and (keyed or new.outcome is Outcome.FAILED):
         return f"{new.cause}; the earlier reading of it is kept"
-    if old.sha256 == sha256 or not any(row for row, _ in old.keyed):
+    if old.sha256 == sha256 or not keyed:
         return ""
     before, after = (
         {(c.row, c.field, c.value) for c in page.cells if c.field in ("name", "age")}

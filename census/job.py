@@ -1,0 +1,20 @@
+"""One page's work, as sent to a worker. Unpickling it loads no database code."""
+
+from dataclasses import dataclass
+
+from census.results import Page
+from census.scans.sources import Source
+from census.settings import Settings
+
+
+@dataclass(frozen=True)
+class PageJob:
+    source: Source
+    number: int
+    sha256: str
+    settings: Settings
+
+    def run(self) -> Page:
+        from census.page import read_page  # numba and onnxruntime load in the workers only
+
+        return read_page(self.source, self.number, self.settings)
