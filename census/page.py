@@ -18,7 +18,8 @@ from census.scans.decode import load_page
 from census.scans.sources import Source
 from census.settings import Settings
 from census.triage.calibration import Calibration, calibrations_of
-from census.triage.signals import doubt_of, signals_of
+from census.triage.doubts import doubt_of
+from census.triage.signals import signals_of
 
 READINGS_KEPT = 5
 LEAST_PROBABILITY_KEPT = 0.002
@@ -72,7 +73,7 @@ def _read_cells(
                 _box(quad_of(on_scan, index, field.column)),
                 _readings(row[name]),
                 calibration.confidence(signals[name]) if calibration and name in signals else 0,
-                misplaced[name] or row_doubt or doubt_of(field.grammar, row[name]),
+                misplaced[name] or row_doubt or doubt_of(name, row),
             )
 
 

@@ -33,7 +33,7 @@ def test_a_threshold_keeps_its_target_on_new_cells_without_wasting_it(calibratio
     accepted = np.array([calibration.confidence(s) for s in signals]) >= calibration.threshold(
         target
     )
-    assert 0.5 * target < 1 - chances[accepted].mean() <= target
+    assert 0.25 * target < 1 - chances[accepted].mean() <= target
 
 
 def test_a_target_that_the_data_cannot_vouch_for_accepts_nothing(calibration):

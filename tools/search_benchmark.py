@@ -18,13 +18,15 @@ from census.alphabet import SYMBOLS, squeeze
 from census.layout.cells import quad_of
 from census.layout.form import load_form
 from census.lexicon.graph import Graph
-from census.reading.cell_reader import NAME_BEAM, NAME_PRIOR_POWER
+from census.reading.cell_reader import SEARCHES
 from census.reading.decoder import Decoder
 from census.reading.grammars import load_grammar
 from census.reading.model import LINE_READER, Model
 from census.resources import MODEL
 from census.training.real_cells import ink_map_of
 from census.truth import list_sheets
+
+SEARCH = SEARCHES["name"]
 
 
 def name_frames(sheets: Path) -> np.ndarray:
@@ -39,11 +41,11 @@ def with_ctc_topology(graph: Graph) -> pynini.Fst:
     """kaldi-decoder wants blanks and repeats in the graph, and input labels raised by one."""
     grammar, topology = pynini.Fst(), pynini.Fst()
     grammar.add_states(len(graph.finals))
-    arcs = (graph.sources, graph.labels, graph.targets, NAME_PRIOR_POWER * graph.weights)
+    arcs = (graph.sources, graph.labels, graph.targets, SEARCH.prior_power * graph.weights)
     for source, label, target, weight in zip(*(column.tolist() for column in arcs), strict=True):
         grammar.add_arc(source, pynini.Arc(label, label, weight, target))
     for state in np.flatnonzero(np.isfinite(graph.finals)).tolist():
-        grammar.set_final(state, NAME_PRIOR_POWER * float(graph.finals[state]))
+        grammar.set_final(state, SEARCH.prior_power * float(graph.finals[state]))
     topology.add_states(len(SYMBOLS))
     for last in range(len(SYMBOLS)):
         topology.set_final(last)
@@ -54,13 +56,13 @@ def with_ctc_topology(graph: Graph) -> pynini.Fst:
 
 def main(sheets: Path) -> None:
     cells, (grammar, parse) = name_frames(sheets), load_grammar("name", "OH")
-    ours = Decoder(grammar, parse, NAME_PRIOR_POWER, NAME_BEAM)
+    ours = Decoder(grammar, parse, SEARCH.prior_power, SEARCH.beam)
     ours.decode(cells[0])
     with tempfile.TemporaryDirectory() as folder:
         with_ctc_topology(grammar.graph).write(path := f"{folder}/names.fst")
         graph, megabytes = kaldifst.StdVectorFst.read(path), Path(path).stat().st_size / 1e6
     options = kaldi_decoder.FasterDecoderOptions(
-        beam=-np.log(NAME_BEAM.floor), max_active=NAME_BEAM.width
+        beam=-np.log(SEARCH.beam.floor), max_active=SEARCH.beam.width
     )
     theirs = kaldi_decoder.FasterDecoder(graph, options)
 

@@ -5,8 +5,15 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
-from census.lexicon.tables import Weights, blend, normalised, read_tsv, states, vocabulary
-from census.resources import LEXICONS
+from census.lexicon.tables import (
+    Weights,
+    blend,
+    countries,
+    normalised,
+    read_tsv,
+    states,
+    vocabulary,
+)
 
 DEATH_FILE_PEOPLE = 79e6  # it counts each person's first name and surname
 DEATH_FILE_FLOOR = 100
@@ -117,7 +124,7 @@ class PublicCounts:
                 weight * float(national[country["counted_1930_as"]][year] or 0)
                 for year, weight in CENSUS_WEIGHTS.items()
             )
-            for country in read_tsv(LEXICONS / "countries.tsv")
+            for country in countries().values()
         }
 
     def _local_immigrants(self, state_name: str, national: Weights) -> tuple[Weights, float]:
@@ -130,7 +137,7 @@ class PublicCounts:
                 here[row["country"]] += float(row["count"])
         local = {
             country["name"]: national[country["name"]] * here[origin] / everywhere[origin]
-            for country in read_tsv(LEXICONS / "countries.tsv")
+            for country in countries().values()
             if (origin := country["counted_1900_as"])
         }
         return local, sum(here.values())

@@ -91,6 +91,11 @@ def states() -> dict[str, State]:
     }
 
 
+@cache
+def countries() -> dict[str, dict[str, str]]:
+    return {row["name"]: row for row in read_tsv(LEXICONS / "countries.tsv")}
+
+
 def state_code(text: str) -> str:
     """The postal code of a state given by its code, name or usual abbreviation."""
     for state in states().values():
@@ -106,8 +111,9 @@ def vocabulary(name: str) -> tuple[Term, ...]:
     terms = [Term(word, weight, tuple(rest)) for word, (weight, *rest) in entries.items()]
     if name == "birthplace":
         terms += [Term(state.name, 0, state.abbreviations) for state in states().values()]
-        countries = read_tsv(LEXICONS / "countries.tsv")
-        terms += [Term(row["name"], 0, _listed(row["abbreviations"])) for row in countries]
+        terms += [
+            Term(row["name"], 0, _listed(row["abbreviations"])) for row in countries().values()
+        ]
     return tuple(terms)
 
 

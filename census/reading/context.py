@@ -17,6 +17,8 @@ CHILDHOOD_YEARS = 16
 # The share of a cell's prior that goes to what the cells around it say.
 REPETITION = {PLACE_FIELDS: 0.8, ("relation",): 0.4, ("race",): 0.5}
 NEIGHBOURHOOD_ROWS = 3
+SHEET_CLOSENESS = 0.05  # what any cell of the sheet counts for, against 1 for the same row
+ROUNDS = 2
 
 
 def weigh(rows: Sequence[Row]) -> None:
@@ -35,20 +37,25 @@ def _favour_repeats(rows: Sequence[Row], fields: tuple[str, ...], share: float) 
     cells = [(at, row[field]) for at, row in enumerate(rows) for field in fields if row.get(field)]
     values = {c.value: 0 for _, candidates in cells for c in candidates if c.listed and c.value}
     column_of = {value: column for column, value in enumerate(values)}
-    beliefs = np.zeros((len(cells), len(values)))
+    alone, priors = np.zeros((len(cells), len(values))), np.ones((len(cells), len(values)))
     for index, (_, candidates) in enumerate(cells):
         for candidate, chance in zip(candidates, probabilities(candidates), strict=True):
             if candidate.value in column_of:
-                beliefs[index, column_of[candidate.value]] = chance
+                alone[index, column_of[candidate.value]] = chance
+                priors[index, column_of[candidate.value]] = max(candidate.prior, 1e-4)
     places = np.array([at for at, _ in cells])
-    closeness = np.exp(-np.abs(places[:, None] - places) / NEIGHBOURHOOD_ROWS) + 0.05
+    closeness = np.exp(-np.abs(places[:, None] - places) / NEIGHBOURHOOD_ROWS) + SHEET_CLOSENESS
     np.fill_diagonal(closeness, 0)
-    expected = closeness @ beliefs / (closeness @ beliefs.sum(axis=1) + 1)[:, None]
+    beliefs, neither = alone, (1 - alone.sum(axis=1, keepdims=True)).clip(0)
+    # Misreadings scatter and the truth recurs, so each round gathers more belief to it.
+    for _ in range(ROUNDS):
+        expected = closeness @ beliefs / (closeness @ beliefs.sum(axis=1) + 1)[:, None]
+        factors = 1 - share + share * expected / priors
+        beliefs = alone * factors / ((alone * factors).sum(axis=1, keepdims=True) + neither)
     for index, (_, candidates) in enumerate(cells):
         for candidate in candidates:
             if candidate.value in column_of:
-                nearby = expected[index, column_of[candidate.value]]
-                candidate.score += math.log(1 - share + share * nearby / max(candidate.prior, 1e-4))
+                candidate.score += math.log(factors[index, column_of[candidate.value]])
 
 
 def _share_trait(row: Row, overall: float, likelihoods: dict[str, Likelihood]) -> None:

@@ -16,7 +16,7 @@ from census.layout.form import load_form
 from census.reading.model import FORMAT, LINE_READER, RECORD, Model
 from census.spreadsheet import replacing
 from census.training.batches import Mixture
-from census.training.calibrate import Trial, calibrate, try_sheet
+from census.training.calibrate import Trial, calibrate, places_seen, try_sheet
 from census.training.classes import classes_of, traits_of
 from census.training.export import export_onnx, load_weights, save_weights
 from census.training.fitting import fit
@@ -46,6 +46,7 @@ class Training:
         self._form = load_form(recipe.year)
         self._sources = Sources(folders.data, folders.fonts)
         self._sheets = list_sheets(folders.data / "sheets")
+        self._spellings = Spellings(folders.data / "sheets")
         self._classes = {n: classes_of(n) for n, f in self._form.fields.items() if f.classifier}
         self.networks = (LINE_READER, *self._classes)
         self._folds = range(len(recipe.folds))
@@ -91,7 +92,6 @@ class Training:
 
     def calibrate(self) -> None:
         """A fold's own sheets stay out of its calibration, so that it can be measured on them."""
-        spellings = Spellings(self._folders.data / "sheets")
         trials: list[Trial] = []
         for fold in self._folds:
             log.info("reading the sheets that fold %d never saw", fold)
@@ -99,7 +99,7 @@ class Training:
             model = Model(self._model_folder(fold))
             for sheet in self._sheets:
                 if self._recipe.fold_of(sheet.state) == fold:
-                    trials += try_sheet(self._form, self._recipe, model, sheet, spellings)
+                    trials += try_sheet(self._form, self._recipe, model, sheet, self._spellings)
         for held_out in (*self._folds, None):
             seen = set(self._seen_by(held_out))
             self._write_record(held_out, [trial for trial in trials if trial.sheet in seen])
@@ -170,6 +170,7 @@ class Training:
                 "handwriting": sorted(p.stem for p in self._folders.data.glob("handwriting/*.zip")),
             },
             "classes": self._classes,
+            "places_seen": places_seen(sheets, self._spellings),
             "calibration": {name: c.to_record() for name, c in calibrate(trials).items()},
         }
         with replacing(self._model_folder(fold) / RECORD) as file:

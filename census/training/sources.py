@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from census.alphabet import encode
+from census.alphabet import encode, fold
 from census.errors import UsageError
 from census.layout.form import Field
-from census.lexicon.tables import PLACE_FIELDS
+from census.lexicon.tables import PLACE_FIELDS, word_list
 from census.reading.model import OTHER
 from census.training.batches import Replay, Sample, Source
 from census.training.classes import class_of, classes_of
@@ -18,6 +18,7 @@ from census.training.real_cells import Drawer, RealCell
 from census.training.splicing import Splicer
 from census.training.synthetic.cells import NARROW_ROWS, CellPainter
 from census.training.synthetic.glyphs import load_fonts
+from census.training.synthetic.texts import Urn
 
 SYNTHETIC_KINDS = ("name", "word", "birthplace", "relation", *NARROW_ROWS)
 _REAL_GROUPS = {
@@ -51,12 +52,16 @@ class Sources:
             sources["lines"] = partial(_other_line, self.painter, self._lines)
         if splicer.has_pieces:
             sources["spliced"] = splicer.sample
+            # The sheets name few places, and a reader that sees only those turns others into them.
+            sources["spliced_places"] = partial(
+                _spliced_place, splicer, Urn(word_list("birthplace"), 0.4)
+            )
         groups: dict[str, list[RealCell]] = {}
         for cell in real:
             if group := _group_of(cell):
                 groups.setdefault(group, []).append(cell)
         for group, cells in groups.items():
-            sources[group] = partial(_real_line, Drawer(cells, balance=0.2))
+            sources[group] = partial(_real_line, Drawer(cells, balance=0.5))
         return sources
 
     def for_classifier(self, field: Field, real: Sequence[RealCell]) -> dict[str, Source]:
@@ -93,6 +98,10 @@ def _other_line(
 ) -> Sample:
     ink, text = lines[rng.integers(len(lines))]
     return painter.line(rng, ink), encode(text)
+
+
+def _spliced_place(splicer: Splicer, places: Urn, rng: np.random.Generator) -> Sample:
+    return splicer.spell(rng, fold(places.draw(rng))) or splicer.sample(rng)
 
 
 def _real_line(drawer: Drawer, rng: np.random.Generator) -> Sample:

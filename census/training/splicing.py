@@ -20,6 +20,8 @@ from census.training.real_cells import RealCell, roughen
 FRAME_PIXELS = 4
 WORST_ALIGNMENT = -2.2  # mean log probability of a symbol, below which its place is a guess
 REPEATS_KEPT = 2
+LONGEST_RUN = 4
+WIDEST_FRAME = 170  # a spelt word borrows its margins from a cell narrower than a name's
 _SLANTS = np.linspace(-0.1, 0.9, 11)
 
 
@@ -64,13 +66,37 @@ def _slant(cells: list[np.ndarray]) -> float:
     return float(max(_SLANTS, key=lambda slant: _sheared(writing, slant)[6:28].sum(axis=0).var()))
 
 
+class _RealHand:
+    """One sheet's aligned cells, indexed by the runs of letters in them."""
+
+    def __init__(self, slant: float, cells: list[_Aligned]) -> None:
+        self.slant, self.cells = slant, cells
+        self.runs: dict[str, list[np.ndarray]] = defaultdict(list)
+        for cell in cells:
+            text = _with_capitals(cell.symbols)
+            for start in range(len(text)):
+                for end in range(start + 1, min(start + LONGEST_RUN, len(text)) + 1):
+                    self.runs[text[start:end]].append(
+                        cell.upright[:, cell.cuts[start] : cell.cuts[end]]
+                    )
+
+    def join(self, rng: np.random.Generator, pieces: list[np.ndarray], symbols: str) -> Sample:
+        joined = _sheared(np.hstack(pieces), rng.normal(-self.slant, 0.2))
+        size = (max(round(joined.shape[1] * rng.uniform(0.8, 1.2)), 48), len(joined))
+        return roughen(rng, cv2.resize(joined, size)), encode(symbols)
+
+
+def _with_capitals(symbols: str) -> str:
+    return " ".join(word.capitalize() for word in symbols.split(" "))
+
+
 class Splicer:
     def __init__(self, reader: LineReader, cells: Sequence[RealCell]) -> None:
         by_sheet: dict[object, dict[str, list[RealCell]]] = defaultdict(lambda: defaultdict(list))
         for cell in cells:
             if cell.width > 80 and len(cell.symbols) > 3 and "?" not in cell.label:
                 by_sheet[cell.sheet][cell.symbols].append(cell)
-        self._hands: list[tuple[float, list[_Aligned]]] = []
+        self._hands: list[_RealHand] = []
         for by_text in by_sheet.values():
             chosen = [cell for same in by_text.values() for cell in same[:REPEATS_KEPT]]
             pictures = [cell.cut() for cell in chosen]
@@ -81,14 +107,35 @@ class Splicer:
                 if (found := _cut_points(reader, picture, cell.symbols, slant))
             ]
             if len(aligned) > 10:
-                self._hands.append((slant, aligned))
+                self._hands.append(_RealHand(slant, aligned))
 
     @property
     def has_pieces(self) -> bool:
         return bool(self._hands)
 
+    def spell(self, rng: np.random.Generator, symbols: str) -> Sample | None:
+        """A chosen text, from the first of a few hands that has all its letters."""
+        text = _with_capitals(symbols)
+        for index in rng.integers(len(self._hands), size=8):
+            hand = self._hands[index]
+            frames = [c for c in hand.cells if c.upright.shape[1] < WIDEST_FRAME]
+            if not frames or not all(letter in hand.runs for letter in text):
+                continue
+            frame = frames[rng.integers(len(frames))]
+            pieces, rest = [frame.upright[:, : frame.cuts[0]]], text
+            while rest:
+                run = rest[: rng.integers(2, LONGEST_RUN + 1)]
+                while run not in hand.runs:
+                    run = run[:-1]
+                pieces.append(hand.runs[run][rng.integers(len(hand.runs[run]))])
+                rest = rest[len(run) :]
+            return hand.join(rng, [*pieces, frame.upright[:, frame.cuts[-1] :]], symbols)
+        return None
+
     def sample(self, rng: np.random.Generator) -> Sample:
-        slant, cells = self._hands[rng.integers(len(self._hands))]
+        """Nonsense from longer pieces, whose joins are fewer."""
+        hand = self._hands[rng.integers(len(self._hands))]
+        cells = hand.cells
         pieces, text, length = [], "", rng.integers(7, 16)
         while True:
             cell = cells[rng.integers(len(cells))]
@@ -109,9 +156,7 @@ class Splicer:
             text += symbols[start:end]
             if last:
                 break
-        joined = _sheared(np.hstack(pieces), rng.normal(-slant, 0.15))
-        size = (max(round(joined.shape[1] * rng.uniform(0.8, 1.15)), 48), len(joined))
-        return roughen(rng, cv2.resize(joined, size)), encode(text)
+        return hand.join(rng, pieces, text)
 
 
 def _cut_points(

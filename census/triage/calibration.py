@@ -12,9 +12,7 @@ from census.triage.signals import SIGNALS
 RIDGE = 4.0
 CURVE_POINTS = 200
 # Cells of one writer fail together, so this is more than cells alone would call for.
-MARGIN_SIGMAS = 1.3
-# However good the average, no cell is accepted whose own risk is this many times the target.
-WORST_CELL_FACTOR = 8
+MARGIN_SIGMAS = 2.3
 NOTHING = 2.0  # a threshold that no confidence reaches
 
 
@@ -40,8 +38,12 @@ class Calibration:
             for confidence, cells, wrong in self.curve
             if wilson_bound(wrong, cells, MARGIN_SIGMAS) <= max_error
         ]
-        floor = 1 - min(WORST_CELL_FACTOR * max_error, max(0.5, 2 * max_error))
-        return max(min(safe, default=NOTHING), floor)
+        return max(min(safe, default=NOTHING), 1 - _worst_risk(max_error))
+
+
+def _worst_risk(max_error: float) -> float:
+    """A hard sheet is all marginal cells, so each one's own risk is limited, not just the mean."""
+    return min(8 * max_error, max(0.2, 2 * max_error))
 
 
 def wilson_bound(wrong: int, cells: int, sigmas: float) -> float:

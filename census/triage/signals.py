@@ -23,7 +23,6 @@ SIGNALS = (
     "column_sharpness",  # a writer who is hard to read is so all down the sheet
     "row_sharpness",
 )
-CLEAR_INK = 0.9
 
 
 def signals_of(rows: Sequence[Mapping[str, Evidence]]) -> list[dict[str, np.ndarray]]:
@@ -65,14 +64,3 @@ def _vector(cell: Evidence, column_sharpness: float, row: Mapping[str, Evidence]
         column_sharpness,
         sum(other.sharpness for other in row.values()) / len(row),
     ])  # fmt: skip
-
-
-def doubt_of(grammar: str, cell: Evidence) -> str:
-    """A reason to queue the cell whatever its confidence, if there is one."""
-    if not (best := cell.best):
-        return "no reading fits"
-    if not best.listed and grammar != "name":
-        return "not a known value"
-    if any(chance > CLEAR_INK for value, chance in cell.by_ink.items() if value != best.value):
-        return "the ink and the rest of the sheet disagree"
-    return ""
