@@ -12,7 +12,7 @@ from census.layout.upright import RefusedPageError, UprightPage, register
 from census.reading.cell_reader import CellReader, Evidence
 from census.reading.decoder import probabilities
 from census.reading.model import Model
-from census.reading.rows import RowKind, kind_of
+from census.reading.rows import PERSONAL_FIELDS, RowKind, kinds_of
 from census.results import Cell, Outcome, Page, Reading
 from census.scans.decode import load_page
 from census.scans.sources import Source
@@ -23,6 +23,10 @@ from census.triage.signals import signals_of
 
 READINGS_KEPT = 5
 LEAST_PROBABILITY_KEPT = 0.002
+ROW_DOUBTS = {
+    RowKind.UNCERTAIN: "the row may be a note, not a person",
+    RowKind.FADED: "the row's ink is faded",
+}
 
 
 def read_page(source: Source, number: int, settings: Settings) -> Page:
@@ -56,14 +60,17 @@ def _read_cells(
     reader, calibrations = _reader(settings)
     grid = upright.grid
     columns = {name: field.column for name, field in form.fields.items()}
-    rows = reader.read(InkMap.of(upright.grey, grid.corners), grid.corners, columns)
+    ink = InkMap.of(upright.grey, grid.corners)
+    rows = reader.read(ink, grid.corners, columns)
+    telling = {name: columns[name] for name in ("name", *PERSONAL_FIELDS)}
+    kinds = kinds_of(
+        rows, lambda start, stop: reader.read(ink.darker(), grid.corners[start : stop + 1], telling)
+    )
     on_scan = (upright.to_scan(grid.corners) + 0.5) * reduction - 0.5
-    for index, (row, signals) in enumerate(zip(rows, signals_of(rows), strict=True)):
-        kind = kind_of(row)
+    for index, (row, kind, signals) in enumerate(zip(rows, kinds, signals_of(rows), strict=True)):
         misplaced = {name: grid.doubt(index, column) for name, column in columns.items()}
         if kind is RowKind.NOBODY and not misplaced["name"]:
             continue
-        row_doubt = "" if kind is RowKind.PERSON else "the row may be a note, not a person"
         for name, field in form.fields.items():
             calibration = calibrations.get(field.grammar)
             yield Cell(
@@ -73,7 +80,7 @@ def _read_cells(
                 _box(quad_of(on_scan, index, field.column)),
                 _readings(row[name]),
                 calibration.confidence(signals[name]) if calibration and name in signals else 0,
-                misplaced[name] or row_doubt or doubt_of(name, row),
+                misplaced[name] or ROW_DOUBTS.get(kind) or doubt_of(name, row),
             )
 
 

@@ -48,5 +48,5 @@ class Snippets:
             "RGB"
         )
         outline = (margin - 3, margin - 3, picture.width - margin + 3, picture.height - margin + 6)
-        ImageDraw.Draw(picture).rectangle(outline, outline=OUTLINE)
+        ImageDraw.Draw(picture).rectangle(outline, outline=OUTLINE, width=2)
         return picture.rotate(90 * self._turns, expand=True)

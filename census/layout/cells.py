@@ -34,6 +34,9 @@ class InkMap:
         gain = 235 / max(darkest - paper, 30)
         return cls(cv2.addWeighted(ink, gain, ink, 0, -paper * gain), scale)
 
+    def darker(self) -> "InkMap":
+        return InkMap(cv2.convertScaleAbs(self.ink, alpha=5), self.scale)
+
     def cut(self, quad: np.ndarray, width: int) -> np.ndarray:
         """The cell with corners `quad` (clockwise from top left), with its margins."""
         rows_wide = aspect(quad)
