@@ -3,32 +3,25 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from census.api import export, export_queue, import_queue, key, read, report, retriage, run, status
 from census.errors import CensusError, UsageError
 from census.results import Cell, Outcome, Page, Reading, Status
 
 if TYPE_CHECKING:
-    from census.api import (
-        export,
-        export_queue,
-        import_queue,
-        read,
-        report,
-        run,
-        status,
-    )
     from census.batch import Progress
-    from census.keying.exchange import Exchange
+    from census.keying.queue_import import Exchange
     from census.store.summary import Summary
 
 __all__ = [
     "Cell", "CensusError", "Exchange", "Outcome", "Page", "Progress", "Reading", "Status",
-    "Summary", "UsageError", "export", "export_queue", "import_queue", "read", "report", "run",
-    "status",
+    "Summary", "UsageError", "export", "export_queue", "import_queue", "key", "read", "report",
+    "retriage", "run", "status",
 ]  # fmt: skip
+_HOMES = {"Progress": "batch", "Exchange": "keying.queue_import", "Summary": "store.summary"}
 
 
 def __getattr__(name: str) -> object:
-    """The API loads when first used, so that workers and `--help` start quickly."""
-    if name not in __all__:
+    """These load when first used, so that workers and `--help` start quickly."""
+    if name not in _HOMES:
         raise AttributeError(f"module 'census' has no attribute {name!r}")
-    return getattr(import_module("census.api"), name)
+    return getattr(import_module(f"census.{_HOMES[name]}"), name)

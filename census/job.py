@@ -2,9 +2,15 @@
 
 from dataclasses import dataclass
 
-from census.results import Page
+from census.results import Page, Placement
 from census.scans.sources import Source
 from census.settings import Settings
+
+
+def warm_up(settings: Settings) -> None:
+    from census.page import prepare
+
+    prepare(settings)
 
 
 @dataclass(frozen=True)
@@ -13,8 +19,9 @@ class PageJob:
     number: int
     sha256: str
     settings: Settings
+    placement: Placement | None = None
 
     def run(self) -> Page:
         from census.page import read_page  # numba and onnxruntime load in the workers only
 
-        return read_page(self.source, self.number, self.settings)
+        return read_page(self.source, self.number, self.settings, self.placement)

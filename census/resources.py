@@ -12,5 +12,6 @@ MODEL = _ROOT / "model"
 
 # Scans are often kept beside the output, whose pictures must not be taken for scans.
 DATABASE = "census.db"
+DATABASE_ADDRESS = "database.txt"  # in place of census.db, where the store is on a server
 CURVES_PICTURE = "curves.png"
 SNIPPETS_MARK = ".census-snippets"

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
+
+Box = tuple[int, int, int, int]  # left, top, right, bottom in the image's own pixels
 
 
 class Outcome(StrEnum):
@@ -18,19 +21,17 @@ class Status(StrEnum):
     KEYED = "keyed"
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(NamedTuple):
     value: str
     probability: float  # its share of the evidence; not calibrated
     parts: dict[str, str]  # of a name: surname, title, given_name, middle_name, suffix
 
 
-@dataclass(frozen=True, slots=True)
-class Cell:
-    row: int  # from 1
+class Cell(NamedTuple):
+    row: int  # from 1; 0 in the heading
     line: int  # as printed
     field: str
-    box: tuple[int, int, int, int]  # left, top, right, bottom in the image's own pixels
+    box: Box
     readings: tuple[Reading, ...]  # distinct, best first
     confidence: float  # the calibrated chance that the best reading is right
     doubt: str  # a reason to queue it whatever its confidence, or empty
@@ -40,6 +41,13 @@ class Cell:
         return self.readings[0].value if self.readings else ""
 
 
+class Placement(NamedTuple):
+    """Where a keyer says that the table is."""
+
+    form: str
+    corners: tuple[tuple[float, float], ...]  # clockwise from its top left, in the image's pixels
+
+
 @dataclass(frozen=True)
 class Page:
     image: str
@@ -47,6 +55,8 @@ class Page:
     outcome: Outcome
     cause: str = ""
     year: int | None = None
+    form: str = ""  # the year again, unless the form is a user's
     side: str = ""
+    size: tuple[int, int] = (0, 0)  # of the image: width and height
     turns: int = 0  # anticlockwise quarter turns that set the image upright
     cells: list[Cell] = field(default_factory=list)

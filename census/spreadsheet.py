@@ -1,7 +1,6 @@
 """CSV as people save it, and as spreadsheets can safely open it."""
 
 import csv
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,7 +8,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import TextIO
 
-from census.errors import CensusError, TableError
+from census.errors import TableError
+from census.files import replacing
 
 LARGEST_TABLE_BYTES = 2**30
 _SEPARATORS = ",;\t|"
@@ -37,8 +37,13 @@ class Row(dict[str, str]):
         return int(re.sub(r"\D", "", text))
 
 
-def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
-    """The rows below the first line that names every `required` column."""
+def read_rows(
+    path: Path, required: Sequence[str], problems: list[tuple[int, str]] | None = None
+) -> Iterator[Row]:
+    """The rows below the first line that names every `required` column.
+
+    A line with too many values goes to `problems` if that is given, and otherwise stops all.
+    """
     with _opened(path) as file:
         skipped, separator, header = _find_header(path, file, required, all)
         reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
@@ -46,11 +51,14 @@ def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
             for cells in reader:
                 values, line = [" ".join(cell.split()) for cell in cells], skipped + reader.line_num
                 if any(values[len(header) :]):
-                    raise TableError(
-                        f"{path}, line {line}: more values than columns. "
-                        f"Put a value that holds {separator!r} in double quotes."
+                    problem = (
+                        "more values than columns. "
+                        f"Put a value that holds {separator!r} in double quotes"
                     )
-                if any(values) and not _repeats(header, values):
+                    if problems is None:
+                        raise TableError(f"{path}, line {line}: {problem}.")
+                    problems.append((line, problem))
+                elif any(values) and not _repeats(header, values):
                     values += [""] * (len(header) - len(values))
                     pairs = zip(header, map(_as_typed, values), strict=False)
                     yield Row((pair for pair in pairs if pair[0]), path, line)
@@ -102,29 +110,11 @@ def _column_name(text: str) -> str:
     return re.sub(r"[\s-]+", "_", text.strip().lower())
 
 
-def _guard(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
-
-
 def _as_typed(value: str) -> str:
-    """Without the guard above, or the ".0" that programs add to whole numbers."""
+    """Without the apostrophe that guards a formula, or the ".0" that programs add to integers."""
     if whole := re.fullmatch(r"(\d+)[.,]00?", value):
         return whole[1]
     return value.removeprefix("'") if value[1:].startswith(_FORMULA_STARTS) else value
-
-
-@contextmanager
-def replacing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """Write a file whole or not at all."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with partial.open("w", encoding=encoding, newline="") as file:
-            yield file
-        partial.replace(path)
-    except OSError as error:
-        raise CensusError(f"{path}: cannot be written: {error.strerror}.") from error
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -135,4 +125,6 @@ def table_writer(
     with replacing(path, encoding) as file:
         writer = csv.writer(file)
         writer.writerow(header)
-        yield lambda row: writer.writerow(map(_guard, row))
+        yield lambda row: writer.writerow(
+            [f"'{v}" if isinstance(v, str) and v.startswith(_FORMULA_STARTS) else v for v in row]
+        )

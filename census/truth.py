@@ -9,7 +9,8 @@ import numpy as np
 
 from census.alphabet import fold, squeeze
 from census.errors import TableError
-from census.lexicon.tables import HOME_MAKER, PLACE_FIELDS, standard_forms
+from census.kinds import HEADING_FIELDS, PLACE_FIELDS
+from census.lexicon.tables import HOME_MAKER, standard_forms, state_code, states
 from census.spreadsheet import read_rows
 
 UNREADABLE = "??"
@@ -23,6 +24,7 @@ class Sheet:
     year: int
     state: str
     writer: str
+    heading: tuple[tuple[str, str], ...] = ()  # the labels that the manifest gives for it
 
     def rows(self) -> dict[int, dict[str, str]]:
         return read_transcription(self.image.with_suffix(".csv"))
@@ -36,9 +38,23 @@ class Sheet:
 def list_sheets(folder: Path) -> list[Sheet]:
     rows = read_rows(folder / "manifest.csv", ("file", "year", "state", "writer"))
     return [
-        Sheet(folder / row["file"], row.whole_number("year"), row["state"], row["writer"])
+        Sheet(
+            folder / row["file"],
+            row.whole_number("year"),
+            row["state"],
+            row["writer"],
+            _heading(row),
+        )
         for row in rows
     ]
+
+
+def _heading(row: dict[str, str]) -> tuple[tuple[str, str], ...]:
+    labels = {name: row[name] for name in HEADING_FIELDS if name in row}
+    labels["state"] = states()[state_code(row["state"])].name
+    if "sheet" in labels:  # the side is printed, not written
+        labels["sheet"] = re.sub("[AB]", "", labels["sheet"])
+    return tuple(labels.items())
 
 
 def read_transcription(path: Path) -> dict[int, dict[str, str]]:
@@ -60,26 +76,39 @@ def alternatives(label: str) -> list[str]:
     return [reading.strip().rstrip("?") for reading in label.split("|")]
 
 
+def comparable(field: str, text: str) -> str:
+    """A value less its case, punctuation, abbreviation and home-maker mark."""
+    if field == "name":
+        surname, _, rest = re.sub(r"-\s*H$", "", text).partition(",")
+        words = " ".join(filter(None, map(squeeze, re.split(r"[ .]", rest))))
+        return f"{squeeze(surname)},{words}" if fold(text) else ""
+    if field == "age" and "/" in text:
+        return fold(text).removeprefix("0 ")
+    if field == "home_value":
+        return squeeze(re.sub(r"\.0+$", "", text))
+    if field == "farm" and text == "X":  # a clerk's tick
+        return ""
+    key = squeeze(fold(text).removesuffix(f" {HOME_MAKER}") if field == "relation" else text)
+    return squeeze(standard_forms("birthplace" if field in PLACE_FIELDS else field).get(key, key))
+
+
+def same_value(field: str, keyed: str, read: str) -> bool:
+    """A keyer's `?` agrees with no reading, not even a blank one."""
+    return keyed != "?" and comparable(field, keyed) == comparable(field, read)
+
+
 class Spellings:
     """Compares values as an index does. A folder's spellings.csv adds its misspellings."""
 
-    def __init__(self, folder: Path) -> None:
-        path = folder / "spellings.csv"
-        rows = read_rows(path, ("kind", "written", "standard")) if path.exists() else ()
+    def __init__(self, folder: Path | None = None) -> None:
+        path = folder and folder / "spellings.csv"
+        rows = read_rows(path, ("kind", "written", "standard")) if path and path.exists() else ()
         self._standard = {(row["kind"], squeeze(row["written"])): row["standard"] for row in rows}
 
     def comparable(self, field: str, text: str) -> str:
-        """A value less its case, punctuation, abbreviation and home-maker mark."""
-        if field == "name":
-            surname, _, rest = re.sub(r"-\s*H$", "", text).partition(",")
-            words = " ".join(filter(None, map(squeeze, re.split(r"[ .]", rest))))
-            return f"{squeeze(surname)},{words}" if fold(text) else ""
-        if field == "age":
-            return fold(text).removeprefix("0 ")
         key = squeeze(fold(text).removesuffix(f" {HOME_MAKER}") if field == "relation" else text)
-        place = field in PLACE_FIELDS
-        key = squeeze(self._standard.get(("place" if place else field, key), key))
-        return squeeze(standard_forms("birthplace" if place else field).get(key, key))
+        kind = "place" if field in PLACE_FIELDS else field
+        return comparable(field, self._standard.get((kind, key), text))
 
     def agree(self, field: str, value: str, label: str) -> bool:
         allowed = [self.comparable(field, reading) for reading in alternatives(label)]

@@ -1,4 +1,4 @@
-"""Runs one job at a time in each of several processes, and outlives those that die or hang."""
+"""Runs jobs on a pool of workers, and outlives those that die or hang."""
 
 import os
 import signal
@@ -7,9 +7,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import loky
+
+from census.errors import UsageError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -18,6 +20,19 @@ SECONDS_PER_JOB = 300.0
 _ONE_THREAD = dict.fromkeys(
     ("OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
+
+
+class Pool(Protocol):
+    def size(self) -> int:
+        """How many jobs can run at once."""
+
+    def submit(self, work: Callable[[Job], Result], job: Job) -> Future[Result]:
+        """A worker's death shows as BrokenExecutor."""
+
+    def release(self, future: Future[Any], failed: bool) -> None:
+        """The job is over, or is given up for hung."""
+
+    def close(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -29,65 +44,95 @@ class GivenUp:
 class _Attempt(Generic[Job]):
     job: Job
     number: int
-    worker: loky.ProcessPoolExecutor
     deadline: float
+
+
+def run_jobs(
+    work: Callable[[Job], Result], jobs: Iterable[Job], pool: Pool
+) -> Iterator[tuple[Job, Result | GivenUp]]:
+    """In the order of finishing."""
+    upcoming = ((job, 1) for job in jobs)
+    retries: deque[tuple[Job, int]] = deque()
+    running: dict[Future[Result], _Attempt[Job]] = {}
+    finished: list[tuple[Job, Result | GivenUp]] = []
+    while True:
+        size = pool.size()
+        while len(running) < size and (
+            item := retries.popleft() if retries else next(upcoming, None)
+        ):
+            running[pool.submit(work, item[0])] = _Attempt(
+                *item, time.monotonic() + SECONDS_PER_JOB
+            )
+        # Only now, so that the workers are busy while the caller records.
+        yield from finished
+        finished.clear()
+        if not running:
+            return
+        wait(running, timeout=1, return_when=FIRST_COMPLETED)
+        for future, attempt in list(running.items()):
+            if not future.done() and time.monotonic() < attempt.deadline:
+                continue
+            del running[future]
+            cause = _failure(future)
+            pool.release(future, failed=bool(cause))
+            if not cause:
+                finished.append((attempt.job, future.result()))
+            elif attempt.number < TRIES:
+                retries.append((attempt.job, attempt.number + 1))
+            else:
+                finished.append((attempt.job, GivenUp(f"{cause}, {TRIES} times")))
+
+
+def _failure(future: Future[Result]) -> str:
+    if not future.done():
+        return f"reading it took over {SECONDS_PER_JOB:.0f} seconds"
+    if isinstance(error := future.exception(), UsageError):  # no other page would fare better
+        raise error
+    if isinstance(error, BrokenExecutor):
+        return "the process reading it died"
+    return f"reading it raised {type(error).__name__} ({error})" if error else ""
 
 
 def default_workers() -> int:
     return min(int(loky.cpu_count(only_physical_cores=os.name == "posix")), 8)
 
 
-def run_jobs(
-    work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
-) -> Iterator[tuple[Job, Result | GivenUp]]:
-    """In the order of finishing. Each worker has a pool to itself, so its death costs one job."""
-    upcoming = ((job, 1) for job in jobs)
-    retries: deque[tuple[Job, int]] = deque()
-    idle: list[loky.ProcessPoolExecutor] = []
-    running: dict[Future[Result], _Attempt[Job]] = {}
-    finished: list[tuple[Job, Result | GivenUp]] = []
-    try:
-        while True:
-            while len(running) < workers and (
-                item := retries.popleft() if retries else next(upcoming, None)
-            ):
-                worker = idle.pop() if idle else _start_worker()
-                try:
-                    future = worker.submit(work, item[0])
-                except BrokenExecutor:  # it died while idle
-                    retries.append(item)
-                    continue
-                running[future] = _Attempt(*item, worker, time.monotonic() + SECONDS_PER_JOB)
-            # Only now, so that the workers are busy while the caller records.
-            yield from finished
-            finished.clear()
-            if not running:
-                return
-            wait(running, timeout=1, return_when=FIRST_COMPLETED)
-            for future, attempt in list(running.items()):
-                if not future.done() and time.monotonic() < attempt.deadline:
-                    continue
-                del running[future]
-                if not (cause := _failure(future)):
-                    idle.append(attempt.worker)
-                    finished.append((attempt.job, future.result()))
-                    continue
-                attempt.worker.shutdown(kill_workers=True)
-                if attempt.number < TRIES:
-                    retries.append((attempt.job, attempt.number + 1))
-                else:
-                    finished.append((attempt.job, GivenUp(f"{cause}, {TRIES} times")))
-    finally:
-        for worker in (*idle, *(attempt.worker for attempt in running.values())):
+class LocalPool:
+    """Each worker process has an executor to itself, so that its death costs one job."""
+
+    def __init__(self, workers: int) -> None:
+        self._size = workers
+        self._idle: list[loky.ProcessPoolExecutor] = []
+        self._busy: dict[Future[Any], loky.ProcessPoolExecutor] = {}
+
+    def size(self) -> int:
+        return self._size
+
+    def warm_up(self, work: Callable[[Job], object], job: Job, workers: int) -> None:
+        """Start some workers on loading what they will need, while the caller does the same."""
+        for _ in range(min(workers, self._size)):
+            self._idle.append(worker := _start_worker())
+            worker.submit(work, job)
+
+    def submit(self, work: Callable[[Job], Result], job: Job) -> Future[Result]:
+        worker = self._idle.pop() if self._idle else _start_worker()
+        try:
+            future: Future[Result] = worker.submit(work, job)
+        except BrokenExecutor:  # it died while idle
+            return self.submit(work, job)
+        self._busy[future] = worker
+        return future
+
+    def release(self, future: Future[Any], failed: bool) -> None:
+        worker = self._busy.pop(future)
+        if failed:
             worker.shutdown(kill_workers=True)
+        else:
+            self._idle.append(worker)
 
-
-def _failure(future: Future[Result]) -> str:
-    if not future.done():
-        return f"reading it took over {SECONDS_PER_JOB:.0f} seconds"
-    if isinstance(error := future.exception(), BrokenExecutor):
-        return "the process reading it died"
-    return f"reading it raised {type(error).__name__} ({error})" if error else ""
+    def close(self) -> None:
+        for worker in (*self._idle, *self._busy.values()):
+            worker.shutdown(kill_workers=True)
 
 
 def _start_worker() -> loky.ProcessPoolExecutor:

@@ -1,8 +1,9 @@
 import math
 
+from census.reading.cell_reader import Evidence
+
 from census.names import Name
 from census.reading import context, home_maker
-from census.reading.cell_reader import Evidence
 from census.reading.decoder import Candidate
 from census.triage.doubts import doubt_of
 

@@ -13,12 +13,12 @@ import kaldi_decoder
 import kaldifst
 import numpy as np
 import pynini
+from census.reading.cell_reader import SEARCHES
 
 from census.alphabet import SYMBOLS, squeeze
 from census.layout.cells import quad_of
 from census.layout.form import load_form
 from census.lexicon.graph import Graph
-from census.reading.cell_reader import SEARCHES
 from census.reading.decoder import Decoder
 from census.reading.grammars import load_grammar
 from census.reading.model import LINE_READER, Model

@@ -1,12 +1,14 @@
 """Gathers each field's curve from a run's pages. Only the machine's own readings count."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
 from census.errors import UsageError
-from census.layout.form import load_form
+from census.kinds import DEFAULT_FIELDS
 from census.results import Cell
-from census.store.records import StoredPage
+from census.store.records import Place, StoredPage
+from census.store.tasks import SURNAME_BEFORE
 from census.triage.curves import NEVER_ACCEPTED, Curve
 from census.triage.policy import Policy
 from census.truth import UNREADABLE, Spellings, alternatives, holds_person, read_transcription
@@ -17,7 +19,10 @@ def _rank(cell: Cell | None) -> float:
 
 
 def _accepted(page: StoredPage, cell: Cell, policy: Policy) -> bool:
-    return not policy.reason_to_queue(cell, first_row=cell.row == page.read.cells[0].row)
+    if policy.reason_to_queue(cell):
+        return False
+    task = page.tasks.get((cell.row, cell.field))
+    return not (task and task.reason == SURNAME_BEFORE)
 
 
 class Estimate:
@@ -31,9 +36,8 @@ class Estimate:
     def add(self, page: StoredPage, policy: Policy) -> None:
         for cell in page.read.cells:
             if cell.value:
-                self.curves[cell.field].add(
-                    _rank(cell), 1 - cell.confidence, _accepted(page, cell, policy)
-                )
+                accepted = _accepted(page, cell, policy)
+                self.curves[cell.field].add(_rank(cell), 1 - cell.confidence, accepted)
 
 
 class Measurement:
@@ -57,17 +61,31 @@ class Measurement:
         )
 
     def add(self, page: StoredPage, policy: Policy) -> None:
+        cells = {place: cell for place, cell in page.cells.items() if cell.row}
+        accepted = {place for place, cell in cells.items() if _accepted(page, cell, policy)}
+        self._compare(page, cells, accepted, dict.fromkeys(field for _, field in cells))
+
+    def add_unread(self, page: StoredPage) -> None:
+        """Everyone on a page that was refused counts as missed."""
+        if not page.same_as:
+            self._compare(page, {}, set(), DEFAULT_FIELDS)
+
+    def _compare(
+        self,
+        page: StoredPage,
+        cells: dict[Place, Cell],
+        accepted: set[Place],
+        fields: Collection[str],
+    ) -> None:
         if not (path := self._transcription_of(page)):
             return
         self.sheets.append(path.stem)
-        cells = {(cell.row, cell.field): cell for cell in page.read.cells}
-        accepted = {place for place, cell in cells.items() if _accepted(page, cell, policy)}
         people = {
             row: labels for row, labels in read_transcription(path).items() if holds_person(labels)
         }
         self.invented += len({place[0] for place in accepted if cells[place].value} - people.keys())
         for row, labels in people.items():
-            for field in load_form().fields:
+            for field in fields:
                 if (label := labels.get(field, UNREADABLE)) != UNREADABLE:
                     self._judge(field, cells.get((row, field)), label, (row, field) in accepted)
 

@@ -2,61 +2,105 @@
 
 import base64
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from pathlib import Path
 
 import jinja2
 
 from census.errors import UsageError
+from census.exports.audit import Audit
 from census.exports.chart import draw_curves
+from census.exports.coverage import Coverage
 from census.exports.evaluation import Estimate, Measurement
-from census.layout.form import load_form
+from census.exports.sequence import Sequences
+from census.files import partial_of, replacing
 from census.resources import CURVES_PICTURE
-from census.results import Outcome, Page, Status
-from census.spreadsheet import replacing, table_writer
+from census.results import Outcome, Status
+from census.spreadsheet import table_writer
 from census.store.records import StoredPage
 from census.store.store import Store
 from census.store.summary import Summary
+from census.triage import audit as statistics
+from census.triage.curves import Curve
 
-PAGES_LISTED = 200
+LINES_LISTED = 200
 
 
 def write_report(
     store: Store, pages: Iterable[StoredPage], measurement: Measurement | None = None
 ) -> Summary:
-    evaluation = measurement or Estimate()
-    records = store.model_records()
-    policies = {version: store.policy(version) for version in records}
-    unread: list[Page] = []
+    evaluation, policies = measurement or Estimate(), store.policies()
+    audit, coverage, sequences = Audit(), Coverage(), Sequences()
+    remarks: list[tuple[object, ...]] = []
     for page in pages:
-        evaluation.add(page, policies.get(page.model) or store.policy(page.model))
-        if page.read.outcome is not Outcome.READ:
-            unread.append(page.read)
+        if page.read.cells:
+            if (page.model, page.read.form) not in policies:  # a run is still writing
+                policies |= store.policies()
+            evaluation.add(page, policies[page.model, page.read.form])
+            audit.add(page, policies[page.model, page.read.form])
+            coverage.add(page)
+            sequences.add(page)
+        elif isinstance(evaluation, Measurement):
+            evaluation.add_unread(page)
+        if page.outcome()[1] and len(remarks) <= LINES_LISTED:
+            remarks.append((page.read.image, page.read.page, *page.outcome()))
+    records, summary = store.model_records(), store.summary()
     trained_on: set[str] = set()
     if isinstance(evaluation, Measurement):
         if not evaluation.sheets:
             raise UsageError(
                 f"{evaluation.truth}: no transcription is named after an image of this run."
             )
-        trained_on = {s for r in records.values() for s in r["data"]["sheets"]}.intersection(
-            evaluation.sheets
+        trained_on = {s for r in records.values() for s in r["data"]["sheets"]} & {
+            *evaluation.sheets
+        }
+    targets = {name: target for p in policies.values() for name, target in p.targets.items()}
+    curves = {name: evaluation.curves[name] for name in summary.cells if name in evaluation.curves}
+    chart = _write_curves(store.folder, curves, targets, evaluation.measured)
+    with replacing(store.folder / "report.html") as file:
+        file.write(
+            _template().render(
+                summary=summary,
+                evaluation=evaluation,
+                curves=curves,
+                targets=targets,
+                trained_on=trained_on,
+                models=sorted(records),
+                remarks=remarks[:LINES_LISTED],
+                more_remarks=len(remarks) > LINES_LISTED,
+                audit=audit,
+                refitted=sorted({name for policy in policies.values() for name in policy.refitted}),
+                uncalibrated=sorted(
+                    {form for (_, form), p in policies.items() if not p.calibrated}
+                ),
+                coverage=coverage,
+                gaps=list(islice(sequences.gaps(), 10 * LINES_LISTED)),
+                unplaced=sequences.unplaced,
+                chart=base64.b64encode(chart).decode(),
+            )
         )
-    summary = store.summary()
-    targets = next((policy.targets for policy in policies.values()), {})
-    curves = {
-        name: evaluation.curves[name] for name in load_form().fields if name in evaluation.curves
-    }
+    return summary
 
-    kind = "measured" if evaluation.measured else "estimated"
-    with table_writer(
-        store.folder / "curves.csv", ("field", "kind", "threshold", "automation", "error")
-    ) as write:
+
+def _write_curves(
+    folder: Path, curves: Mapping[str, Curve], targets: Mapping[str, float], measured: bool
+) -> bytes:
+    kind, header = (
+        "measured" if measured else "estimated",
+        ("field", "kind", "threshold", "automation", "error"),
+    )
+    with table_writer(folder / "curves.csv", header) as write:
         for field, curve in curves.items():
             for point in curve.points():
                 write((field, kind, *(round(number, 5) for number in point)))
-    png = io.BytesIO()
-    draw_curves(curves, targets, evaluation.measured).save(png, "PNG", compress_level=2)
-    (store.folder / CURVES_PICTURE).write_bytes(png.getvalue())
+    draw_curves(curves, targets, measured).save(png := io.BytesIO(), "PNG", compress_level=1)
+    with partial_of(folder / CURVES_PICTURE) as partial:
+        partial.write_bytes(png.getvalue())
+    return png.getvalue()
 
+
+def _template() -> jinja2.Template:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("census.exports", ""),
         autoescape=True,
@@ -64,20 +108,6 @@ def write_report(
     )
     templates.filters["percent"] = lambda share: "n/a" if share is None else f"{share:.1%}"
     templates.filters["count"] = "{:,}".format
-    with replacing(store.folder / "report.html") as file:
-        file.write(
-            templates.get_template("report.html").render(
-                summary=summary,
-                evaluation=evaluation,
-                curves=curves,
-                targets=targets,
-                trained_on=trained_on,
-                models=sorted(records),
-                unread=unread[:PAGES_LISTED],
-                more_unread=len(unread) > PAGES_LISTED,
-                chart=base64.b64encode(png.getvalue()).decode(),
-                Outcome=Outcome,
-                Status=Status,
-            )
-        )
-    return summary
+    templates.filters["words"] = lambda field: field.replace("_", " ")
+    shared = {"Outcome": Outcome, "Status": Status, "statistics": statistics}
+    return templates.get_template("report.html", globals=shared)

@@ -1,42 +1,49 @@
 """Checks what a keyer typed, and puts it in the form that cells.csv uses."""
 
 import re
+from collections.abc import Callable
 
 from census.alphabet import squeeze
-from census.lexicon.tables import standard_forms
+from census.kinds import Kind
+from census.lexicon.tables import every_county, standard_forms
 from census.names import Name
-from census.store.records import NOT_A_PERSON, UNREADABLE
+from census.store.records import NOT_A_PERSON, NOT_A_SCHEDULE, UNREADABLE, Keyed
 
 BLANK = "[blank]"
-CHECKED = "[checked]"
+UNKNOWN = "Un"
 LONGEST_VALUE = 200
 OLDEST_AGE = 125
-_ONLY_LISTED = ("sex", "marital")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_APOSTROPHE = "In a spreadsheet, type an apostrophe first"
 
 
-def keyed_value(grammar: str, typed: str) -> str:
-    """Raises ValueError with what was expected. The grammar `sheet` is a whole page's."""
-    text = " ".join(typed.split()).removeprefix("'")
-    word = text.lower()
-    if grammar == "sheet":
-        if word != CHECKED:
-            raise ValueError(f"a page takes only {CHECKED}")
-        return CHECKED
-    if word in (BLANK, UNREADABLE, UNREADABLE * 2):
-        return "" if word == BLANK else UNREADABLE
-    if word == NOT_A_PERSON and grammar == "name":
-        return NOT_A_PERSON
-    if text.startswith("[") or len(text) > LONGEST_VALUE or not text.isprintable():
-        raise ValueError(f"expected a value, {BLANK}, {UNREADABLE} or, for a name, {NOT_A_PERSON}")
+def keyed_value(kind: Kind | None, typed: str) -> Keyed:
+    """Raises ValueError with what was expected. A whole page has no `kind`."""
+    text = " ".join(typed.split()).removeprefix("'").strip()
+    if kind is None:
+        if text.lower() not in (BLANK, NOT_A_SCHEDULE):
+            raise ValueError(f"a page takes only {NOT_A_SCHEDULE} or {BLANK}")
+        return Keyed("" if text.lower() == BLANK else NOT_A_SCHEDULE)
+    if text in (UNREADABLE, UNREADABLE * 2):
+        return Keyed(UNREADABLE)
     if text.upper().startswith(("#NAME?", "#VALUE!", "#REF!", "ERR:")):
-        raise ValueError("the spreadsheet took it for a formula: type an apostrophe first")
-    if grammar == "name":
+        raise ValueError(f"it was taken for a formula. {_APOSTROPHE}")
+    return Keyed(_value(kind, text.rstrip("? ")), unsure=text.endswith("?"))
+
+
+def _value(kind: Kind, text: str) -> str:
+    word = text.lower()
+    if word == BLANK or (word == NOT_A_PERSON and kind.name == "name"):
+        return "" if word == BLANK else NOT_A_PERSON
+    if text.startswith(("[", "'")) or len(text) > LONGEST_VALUE or not text.isprintable():
+        raise ValueError(f"expected a value, {BLANK}, {UNREADABLE} or, for a name, {NOT_A_PERSON}")
+    if kind.name == "name":
         return _name(text)
-    if grammar in ("age", "year"):
-        return (
-            "Un" if word in ("un", "unknown") else _age(text) if grammar == "age" else _year(text)
-        )
-    return _term(grammar, text)
+    if kind.name == "age_1950" and squeeze(text) in standard_forms("month"):
+        return standard_forms("month")[squeeze(text)]
+    if check := _NUMBERS.get(kind.name):
+        return UNKNOWN if word in ("un", "unknown") else check(text)
+    return _term(kind, text)
 
 
 def _name(text: str) -> str:
@@ -46,30 +53,74 @@ def _name(text: str) -> str:
 
 
 def _age(text: str) -> str:
-    if (whole := re.fullmatch(r"([0-9]{1,3})", text)) and int(whole[1]) <= OLDEST_AGE:
-        return str(int(whole[1]))
-    if (twelfths := re.fullmatch(r"(?:([0-9]{1,2}) )?([0-9]{1,2})/12", text)) and int(
-        twelfths[2]
-    ) < 12:
-        return f"{int(twelfths[1] or 0) or ''} {int(twelfths[2])}/12".strip()
-    raise ValueError(
-        "expected an age such as 46 or 1 6/12 (type '3/12, with the apostrophe, "
-        "to stop a spreadsheet making a date of it)"
+    text = _date_as_twelfths(text)
+    if (whole := re.fullmatch(r"[0-9]{1,3}", text)) and int(whole[0]) <= OLDEST_AGE:
+        return str(int(whole[0]))
+    # A spreadsheet shortens 1 6/12 to 1 1/2.
+    if parts := re.fullmatch(r"(?:([0-9]{1,2}) )?([0-9]{1,2})/(12|[2346])", text):
+        years, months = int(parts[1] or 0), int(parts[2]) * 12 // int(parts[3])
+        if months < 12:
+            return f"{years or ''} {months}/12".strip()
+    raise ValueError("expected an age such as 46, 3/12 or 1 6/12")
+
+
+def _date_as_twelfths(text: str) -> str:
+    """A spreadsheet makes 12 March or 3 December of 3/12. Either way, one part is the 12."""
+    date = re.fullmatch(
+        r"([0-9]{1,2})[- ]([a-z]{3})|([0-9]{1,2})[/.]([0-9]{1,2})[/.](?:20)?[2-9][0-9]"
+        r"|20[2-9][0-9]-([0-9]{2})-([0-9]{2})",
+        text.lower(),
     )
+    found = [part for part in date.groups() if part] if date else []
+    parts = sorted(
+        _MONTHS.index(p) + 1 if p in _MONTHS else int(p) if p.isdigit() else 0 for p in found
+    )
+    return f"{parts[0]}/12" if parts[1:] == [12] and parts[0] else text
 
 
-def _year(text: str) -> str:
-    if not (year := re.fullmatch(r"(1[89][0-9]{2})", text)):
-        raise ValueError("expected a year such as 1908")
-    return year[1]
+def _matching(pattern: str, example: str, tidy: Callable[[str], str] = str) -> Callable[[str], str]:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.IGNORECASE | re.ASCII):
+            raise ValueError(f"expected {example}")
+        return tidy(text)
+
+    return check
 
 
-def _term(grammar: str, text: str) -> str:
-    if grammar == "relation":
-        text = re.sub(r"[- ]+[Hh]$", "", text)
-    forms = standard_forms(grammar)
-    if grammar in _ONLY_LISTED and squeeze(text) not in forms:
-        raise ValueError(f"expected one of {', '.join(dict.fromkeys(forms.values()))}")
-    if not any(character.isalpha() for character in text):
+def _dollars(text: str) -> str:
+    whole, _, cents = re.sub("[$,]", "", text).partition(".")
+    return str(int(whole)) + (f".{cents:0<2}" if cents.strip("0") else "")
+
+
+_YEAR = _matching(r"1[789]\d\d", "a year such as 1908")
+_NUMBERS: dict[str, Callable[[str], str]] = {
+    "age": _age,
+    "age_1950": _age,
+    "age_married": _age,
+    "year": _YEAR,
+    "birth_year": _YEAR,
+    "serial": _matching(r"\d{1,5} ?(1/2|[a-z])?", "a number such as 104"),
+    "number": _matching(r"[a-z\d][a-z\d ]{0,11}", "a number such as 12"),
+    "money": _matching(
+        r"\$?(\d{1,7}|\d{1,3}(,\d{3}){1,2})(\.\d\d?)?", "dollars, as 12.50", _dollars
+    ),
+    "place_code": _matching(r"[\dvx]{1,2}", "two digits", lambda text: text.upper().zfill(2)),
+    "trade_code": _matching(r"[\dvx]{4}", f"four of the digits, V and X. {_APOSTROPHE}", str.upper),
+    "district": _matching(
+        r"(\d{1,3}-)?\d{1,4}[a-z]?", f"a district, as 17-46. {_APOSTROPHE}", str.upper
+    ),
+    "sheet": _matching(r"\d{1,3} ?[ab]?", "a sheet number", lambda t: str(int(t.rstrip("abAB ")))),
+}
+
+
+def _term(kind: Kind, text: str) -> str:
+    if kind.name == "relation":
+        text = re.sub(r"(?<=\w)([- ]+[Hh])+$", "", text)
+    forms = every_county() if kind.name == "county" else standard_forms(kind.words)
+    if kind.closed and squeeze(text) not in forms:
+        raise ValueError(
+            f"expected one of {', '.join(filter(None, dict.fromkeys(forms.values())))}"
+        )
+    if not any(character.isalnum() for character in text) or (text.isdigit() and text not in forms):
         raise ValueError("expected a word")
-    return forms.get(squeeze(text), text)
+    return forms.get(squeeze(text) or text, text)

@@ -1,63 +1,72 @@
 """Finds the form on a page from its printed words: by their look, or by reading them."""
 
 import difflib
-import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import cv2
 import numpy as np
 
 from census.alphabet import squeeze
-from census.layout.cells import ink_of, rescale
-from census.layout.form import Anchor, Form, blank_ink
+from census.layout.form import Anchor, Box, Form, blank_ink
+from census.layout.levelling import Spectrum, levelled, transform
+from census.layout.words import Word, has_tesseract, printed_words
 
 SEARCH_PIXELS_PER_ROW = 10
 CHECK_PIXELS_PER_ROW = 16
 READING_PIXELS_PER_ROW = 32
-LARGEST_SKEW_DEGREES = 10
 FORM_FILLS = (0.45, 1.15)  # the least and most of the picture's width that the form may take
+FORMS_SEARCHED = 2
+LEAST_COLUMN_LIKENESS = 0.32
 FEWEST_MATCHES = 7
 CLEAR_MATCH = 0.5
-_SPECTRUM_SIDE = 768
 
 Match = tuple[Anchor, tuple[float, float]]  # and where its centre lies on the page
+Guess = tuple[Form, np.ndarray]
 
 
-def by_appearance(form: Form, grey: np.ndarray) -> Iterator[np.ndarray]:
-    """Guesses at the map from form space to the page, likeliest first."""
-    for row_height, degrees in _row_patterns(form, grey):
-        ink, to_page = _levelled(grey, row_height, degrees, SEARCH_PIXELS_PER_ROW)
-        if (fit := _fit(_search(form, _softened(ink)), 0.5 * SEARCH_PIXELS_PER_ROW)) is not None:
-            yield to_page @ fit
+def by_appearance(forms: Sequence[Form], grey: np.ndarray) -> Iterator[Guess]:
+    """Guesses at the form and at the map from its space to the page, likeliest first."""
+    spectrum = Spectrum(grey)
+
+    @cache
+    def view(row_height: float, degrees: float) -> tuple[np.ndarray, np.ndarray]:
+        ink, to_page = levelled(grey, row_height, degrees, SEARCH_PIXELS_PER_ROW)
+        return _softened(ink), to_page
+
+    for rank in range(2):
+        views = {form: view(*_row_pattern(spectrum, form, rank)) for form in forms}
+        likeness = {form: _column_likeness(form, ink) for form, (ink, _) in views.items()}
+        for form in sorted(forms, key=lambda form: -likeness[form])[:FORMS_SEARCHED]:
+            ink, to_page = views[form]
+            matches = _search(form, ink) if likeness[form] > LEAST_COLUMN_LIKENESS else []
+            if (fit := _fit(matches, SEARCH_PIXELS_PER_ROW, 0.5)) is not None:
+                yield form, to_page @ fit
 
 
-def by_reading(form: Form, grey: np.ndarray) -> Iterator[np.ndarray]:
+def by_reading(forms: Sequence[Form], grey: np.ndarray) -> Iterator[Guess]:
     """The same from Tesseract's reading of the page, if it is installed."""
-    if not shutil.which("tesseract"):
+    if not has_tesseract():
         return
-    import pytesseract
+    spectrum = Spectrum(grey)
 
-    ink, to_page = _levelled(grey, *next(_row_patterns(form, grey)), READING_PIXELS_PER_ROW)
-    # Whatever the margins, this band holds only handwriting, which Tesseract is slow to reject.
-    top = max(len(ink) - (form.rows + 2) * READING_PIXELS_PER_ROW, 0)
-    ink[top : (form.rows + 10) * READING_PIXELS_PER_ROW] = 0
-    page = 255 - ink
-    try:
-        words = pytesseract.image_to_data(
-            page, config="--psm 11 -c tessedit_do_invert=0", output_type="dict", timeout=60
-        )
-    except RuntimeError:  # timed out, or lacks its English data
-        return
-    anchors = {squeeze(anchor.text): anchor for anchor in form.anchors}
-    boxes = zip(*(words[key] for key in ("text", "left", "top", "width", "height")), strict=True)
-    matches = [
-        (anchors[word], (left + wide / 2, top + tall / 2))
-        for text, left, top, wide, tall in boxes
-        for word in difflib.get_close_matches(squeeze(text), anchors, 1, 0.75)
-    ]
-    if (fit := _fit(matches, 0.4 * READING_PIXELS_PER_ROW)) is not None:
-        yield to_page @ fit
+    @cache
+    def view(row_height: float, degrees: float) -> tuple[list[Word], np.ndarray]:
+        ink, to_page = levelled(grey, row_height, degrees, READING_PIXELS_PER_ROW)
+        # This band holds only handwriting, which Tesseract is slow to reject.
+        ink[round(0.3 * len(ink)) : round(0.78 * len(ink))] = 0
+        return printed_words(ink), to_page
+
+    for form in forms:
+        words, to_page = view(*_row_pattern(spectrum, form, 0))
+        anchors = {squeeze(anchor.text): anchor for anchor in form.anchors}
+        matches = [
+            (anchors[same], word.centre)
+            for word in words
+            for same in difflib.get_close_matches(squeeze(word.text), anchors, 1, 0.75)
+        ]
+        if (fit := _fit(matches, READING_PIXELS_PER_ROW, 0.4)) is not None:
+            yield form, to_page @ fit
 
 
 def refine(form: Form, ink: np.ndarray, to_ink: np.ndarray) -> tuple[np.ndarray, list[Anchor]]:
@@ -66,7 +75,7 @@ def refine(form: Form, ink: np.ndarray, to_ink: np.ndarray) -> tuple[np.ndarray,
     picture = _softened(rectify(form, ink, to_ink))
     matches = []
     for anchor in form.anchors:
-        left, top, right, bottom = _surroundings(anchor)
+        left, top, right, bottom = surroundings(anchor, form.rows)
         reach = 3.0 if top > 0 else 1.2  # the foot may be only extrapolated so far
         window = form.window(
             (left - 2, top - reach, right + 2, bottom + reach), CHECK_PIXELS_PER_ROW
@@ -74,11 +83,28 @@ def refine(form: Form, ink: np.ndarray, to_ink: np.ndarray) -> tuple[np.ndarray,
         score, centre = _best_place(form, anchor, CHECK_PIXELS_PER_ROW, picture, window)
         if score > CLEAR_MATCH:
             matches.append((anchor, centre))
-    tolerance = 0.35 * CHECK_PIXELS_PER_ROW
-    if (fit := _fit(matches, tolerance)) is None:
+    if (fit := _fit(matches, CHECK_PIXELS_PER_ROW, 0.35)) is None:
         return to_ink, []
-    found = [anchor for anchor, _ in _agreeing(matches, fit, tolerance)]
+    found = [anchor for anchor, _ in _agreeing(matches, fit, 0.5 * CHECK_PIXELS_PER_ROW)]
     return to_ink @ np.linalg.inv(to_picture) @ fit, found
+
+
+def heading_lift(form: Form, picture: np.ndarray) -> float:
+    """How far above its usual place this printing has the heading, of those that the form lists."""
+    if not form.heading_lifts:
+        return 0
+    top, bottom = (
+        pick(box[at] for box in form.heading.values()) for pick, at in ((min, 1), (max, 3))
+    )
+    rows, columns = form.window((0, top, form.column_rules[-1], bottom + 1), CHECK_PIXELS_PER_ROW)
+    printed = _softened(blank_ink(form, min(form.first_lines), CHECK_PIXELS_PER_ROW)[rows, columns])
+
+    def match(lift: float) -> float:
+        start = max(rows.start - round(lift * CHECK_PIXELS_PER_ROW) - 3, 0)
+        area = _softened(picture[start : start + len(printed) + 6, columns])
+        return float(cv2.matchTemplate(area, printed, cv2.TM_CCOEFF_NORMED).max())
+
+    return max(form.heading_lifts, key=match)
 
 
 def rectify(form: Form, ink: np.ndarray, to_ink: np.ndarray) -> np.ndarray:
@@ -87,68 +113,52 @@ def rectify(form: Form, ink: np.ndarray, to_ink: np.ndarray) -> np.ndarray:
     return cv2.warpPerspective(ink, warp, form.size(CHECK_PIXELS_PER_ROW))
 
 
-def scaling(scale: float) -> np.ndarray:
-    """The map between the pixel centres of a picture and of its resized copy."""
-    shift = (scale - 1) / 2
-    return np.array([[scale, 0, shift], [0, scale, shift], [0, 0, 1]])
+def _row_pattern(spectrum: Spectrum, form: Form, rank: int) -> tuple[float, float]:
+    lowest, highest = (fill * spectrum.page_width / form.size(1)[0] for fill in FORM_FILLS)
+    return spectrum.row_pattern(lowest, highest, rank)
 
 
-def transform(points: np.ndarray, mapping: np.ndarray) -> np.ndarray:
-    return cv2.perspectiveTransform(points.reshape(-1, 1, 2), mapping).reshape(points.shape)
-
-
-def _row_patterns(form: Form, grey: np.ndarray) -> Iterator[tuple[float, float]]:
-    """Row height and skew, from the two strongest peaks that even rules leave in the spectrum."""
-    scale = _SPECTRUM_SIDE / max(grey.shape)
-    ink = ink_of(rescale(grey, scale), 8)
-    power = np.abs(
-        np.fft.fft(np.fft.rfft(ink.astype("f4"), 2 * _SPECTRUM_SIDE, axis=0), _SPECTRUM_SIDE)
+def _column_likeness(form: Form, ink: np.ndarray) -> float:
+    """How well the page's upright lines match the form's: a quick way to choose what to seek."""
+    band = ink[len(ink) // 2 - 3 * SEARCH_PIXELS_PER_ROW :][: 6 * SEARCH_PIXELS_PER_ROW]
+    profile = np.sqrt(np.quantile(band, 0.25, axis=0, keepdims=True)).astype("f4")
+    profile = np.minimum(profile, np.percentile(profile, 97)) - cv2.blur(profile, (15, 1))
+    padded = np.pad(profile, ((0, 0), (100, 100 + max(_combs(form)[-1].size - profile.size, 0))))
+    return max(
+        float(cv2.matchTemplate(padded.astype("f4"), comb, cv2.TM_CCOEFF_NORMED).max())
+        for comb in _combs(form)
     )
-    power = cv2.GaussianBlur(np.fft.fftshift(power, axes=1) ** 2, (3, 3), 0)
-    down = np.arange(len(power))[:, None] / (2 * _SPECTRUM_SIDE)
-    across = np.fft.fftshift(np.fft.fftfreq(_SPECTRUM_SIDE))[None]
-    narrowest, widest = (fill * ink.shape[1] / form.size(1)[0] for fill in FORM_FILLS)
-    power *= (down > 1 / widest) & (down < 1 / narrowest)
-    power *= np.abs(across) < down * np.tan(np.radians(LARGEST_SKEW_DEGREES))
-    for _ in range(2):
-        row, column = np.unravel_index(power.argmax(), power.shape)
-        if row == 0:  # a featureless page
-            row, column = np.intp(2 * _SPECTRUM_SIDE / widest), np.intp(_SPECTRUM_SIDE // 2)
-        y, x = down[row, 0], across[0, column]
-        yield 1 / np.hypot(x, y) / scale, -np.degrees(np.arctan2(x, y))
-        power[np.abs(down[:, 0] / y - 1) < 0.06] = 0
 
 
-def _levelled(
-    grey: np.ndarray, row_height: float, degrees: float, pixels_per_row: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The page's ink with its rows level and of a set height, and the map back to the page."""
-    scale = pixels_per_row / row_height
-    ink = ink_of(rescale(grey, scale), pixels_per_row)
-    height, width = ink.shape
-    turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
-    to_page = scaling(1 / scale) @ np.linalg.inv(np.vstack([turn, (0, 0, 1)]))
-    return cv2.warpAffine(ink, turn, (width, height)), to_page
+@cache
+def _combs(form: Form) -> list[np.ndarray]:
+    """The column rules as a profile, at each stretch that scans show."""
+    combs = []
+    for stretch in np.arange(0.88, 1.12, 0.003):
+        rules = 5 + form.column_rules * stretch * SEARCH_PIXELS_PER_ROW
+        distances = np.abs(np.arange(round(rules[-1]) + 5)[:, None] - rules).min(axis=1)
+        combs.append(np.exp(-(distances[None] ** 2) / 3).astype("f4"))
+    return combs
 
 
 def _softened(ink: np.ndarray) -> np.ndarray:
     return cv2.GaussianBlur(ink, (3, 3), 0.7)
 
 
-def _surroundings(anchor: Anchor) -> tuple[float, float, float, float]:
+def surroundings(anchor: Anchor, rows: int) -> Box:
     """A word alone is too small to be distinctive, so its neighbours are matched with it."""
     x, y = anchor.centre
     half_width = max(2.4, (anchor.box[2] - anchor.box[0]) / 2 + 0.2)
-    y = max(y, 51.55) if y > 0 else y
+    y = max(y, rows + 1.55) if y > 0 else min(y, -1.0)
     return x - half_width, y - 0.9, x + half_width, y + 0.9
 
 
 @cache
 def _template(form: Form, anchor: Anchor, pixels_per_row: int) -> tuple[np.ndarray, np.ndarray]:
     """An anchor's picture, and its centre within that."""
-    rows, columns = form.window(_surroundings(anchor), pixels_per_row)
+    rows, columns = form.window(surroundings(anchor, form.rows), pixels_per_row)
     centre = transform(np.array(anchor.centre), form.to_pixels(pixels_per_row))
-    picture = _softened(blank_ink(form, "A", pixels_per_row)[rows, columns])
+    picture = _softened(blank_ink(form, min(form.first_lines), pixels_per_row)[rows, columns])
     return picture, centre - (columns.start, rows.start)
 
 
@@ -191,21 +201,33 @@ def _agreeing(matches: list[Match], fit: np.ndarray, tolerance: float) -> list[M
     return [match for match, miss in zip(matches, misses, strict=True) if miss < tolerance]
 
 
-def _fit(matches: list[Match], tolerance: float) -> np.ndarray | None:
-    """The map that most matches agree with: projective if the foot supports one, else affine."""
+def _fit(matches: list[Match], pixels_per_row: int, tolerance_rows: float) -> np.ndarray | None:
+    """The map that most matches agree with, on a picture whose rows are level."""
     if len(matches) < FEWEST_MATCHES:
         return None
-    printed, seen = _points(matches)
+    (printed, seen), tolerance = _points(matches), tolerance_rows * pixels_per_row
     projective, _ = cv2.findHomography(printed, seen, cv2.RANSAC, tolerance)
     if projective is not None:
         agreeing = _agreeing(matches, projective, tolerance)
-        foot = [anchor.centre[0] for anchor, _ in agreeing if anchor.centre[1] > 0]
-        if len(agreeing) >= FEWEST_MATCHES and len(foot) > 1 and np.ptp(foot) > 20:
+        if len(agreeing) >= FEWEST_MATCHES and spans_the_foot([anchor for anchor, _ in agreeing]):
             return projective if _plausible(projective) else None
     affine, agree = cv2.estimateAffine2D(printed, seen, ransacReprojThreshold=tolerance)
     if affine is None or agree.sum() < FEWEST_MATCHES:
         return None
-    return fit if _plausible(fit := np.vstack([affine, (0, 0, 1)])) else None
+    fit = np.vstack([affine, (0, 0, 1)])
+    if not _plausible(fit):
+        return None
+    # A heading is too shallow to show which way is down, or how far: the rows' height does that.
+    pivot = printed[agree.ravel() > 0].mean(axis=0)
+    down = np.array([-fit[1, 0], fit[0, 0]]) * pixels_per_row / np.hypot(*fit[:2, 0])
+    fit[:2, 2] += (fit[:2, 1] - down) * pivot[1]
+    fit[:2, 1] = down
+    return fit
+
+
+def spans_the_foot(anchors: Sequence[Anchor]) -> bool:
+    foot = [anchor.centre[0] for anchor in anchors if anchor.centre[1] > 0]
+    return len(foot) > 2 and bool(np.ptp(foot) > 20)
 
 
 def _plausible(fit: np.ndarray) -> bool:

@@ -1,6 +1,7 @@
 """Cuts cells from a page, in the one shape that training and reading share."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 CELL_HEIGHT = 40
 ROW_PIXELS = 26  # from rule to rule; the rest shows ascenders and descenders
 TOP_MARGIN = 4
-WIDE_PIXELS_PER_ROW = 22
+WIDE_PIXELS_PER_ROW = 28
 NARROW_PIXELS_PER_ROW = 32  # stretched, so that "4 11/12" has a frame for each symbol
 NARROW_BELOW_ROWS = 2.8
 SIDE_MARGIN_ROWS = 0.3
@@ -23,19 +24,27 @@ class InkMap:
     scale: float  # of `ink` against the scan
 
     @classmethod
-    def of(cls, grey: np.ndarray, corners: np.ndarray) -> "InkMap":
+    def of(
+        cls, grey: np.ndarray, corners: np.ndarray, row_pixels: int = _WORKING_ROW_PIXELS
+    ) -> "InkMap":
         """Even out the light, and the contrast within the table that `corners` outlines."""
         row_height = float(np.median(np.diff(corners[..., 1], axis=0)))
-        scale = _WORKING_ROW_PIXELS / row_height
-        ink = ink_of(rescale(grey, scale), _WORKING_ROW_PIXELS)
+        scale = row_pixels / row_height
+        ink = ink_of(rescale(grey, scale), row_pixels)
         left, top = np.maximum(corners.min(axis=(0, 1)) * scale, 0).astype(int)
         right, bottom = (corners.max(axis=(0, 1)) * scale).astype(int)
         paper, darkest = np.percentile(ink[top:bottom:3, left:right:3], (40, 98))
         gain = 235 / max(darkest - paper, 30)
         return cls(cv2.addWeighted(ink, gain, ink, 0, -paper * gain), scale)
 
+    @cached_property
     def darker(self) -> "InkMap":
         return InkMap(cv2.convertScaleAbs(self.ink, alpha=5), self.scale)
+
+    @property
+    def row_pixels(self) -> float:
+        """On the scan."""
+        return _WORKING_ROW_PIXELS / self.scale
 
     def cut(self, quad: np.ndarray, width: int) -> np.ndarray:
         """The cell with corners `quad` (clockwise from top left), with its margins."""

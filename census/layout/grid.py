@@ -1,22 +1,25 @@
 """Page to grid: registers the form, follows its rules and checks the result."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from census.layout import anchors, rules
-from census.layout.anchors import CHECK_PIXELS_PER_ROW, scaling, transform
-from census.layout.cells import ink_of, quad_of, rescale
-from census.layout.form import Form, blank_ink
+from census.layout.anchors import CHECK_PIXELS_PER_ROW, Guess
+from census.layout.cells import ink_of, rescale
+from census.layout.form import Form, quad_of_box
+from census.layout.levelling import scaling, transform
+from census.layout.line_numbers import side_of
 
-Finder = Callable[[Form, np.ndarray], Iterator[np.ndarray]]
+Finder = Callable[[Sequence[Form], np.ndarray], Iterator[Guess]]
 SMALLEST_ROW_PIXELS = 10
+COLUMN_HEADING_ROWS = 5.8
 LEAST_HEADING_SHARE = 0.65  # of the anchors among the column headings
 LEAST_RULE_CLARITY = 0.2
 FAINT_RULE_CLARITY = 0.05
-LEAST_LINE_NUMBER_MATCH = 0.12
 
 
 class NoGridError(Exception):
@@ -29,61 +32,135 @@ class NoGridError(Exception):
 
 @dataclass(frozen=True)
 class Grid:
+    form: Form
     corners: np.ndarray  # [row rule, column rule] -> x, y on the page
     side: str
     unclear_rows: frozenset[int]  # from 0: those whose rules could not be followed
     page_size: tuple[int, int]
+    heading: dict[str, np.ndarray]  # the corners of each of its entries
+    unruled: bool = False  # a keyer placed it, and the page's rules do not bear that out
 
     def doubt(self, row: int, column: int) -> str:
         """Why a cell's place cannot be trusted, if it cannot."""
-        quad = quad_of(self.corners, row, column)
-        if (quad < -2).any() or (quad > np.add(self.page_size, 2)).any():
+        if self._off_the_scan[row, column]:
             return "the cell runs off the scan"
+        if self.unruled:
+            return "the printed rules do not match the corners that were given"
         return "the row's rules could not be followed" if row in self.unclear_rows else ""
 
+    def heading_doubt(self, entry: str) -> str:
+        quad = self.heading[entry]
+        off = (quad < 0).any() or (quad > self.page_size).any()
+        return "the entry runs off the scan" if off else ""
 
-def find_grid(form: Form, grey: np.ndarray, finder: Finder) -> Grid:
-    refusal = NoGridError(f"the {form.year} schedule's printed words were not found", False)
-    for guess in finder(form, grey):
+    @cached_property
+    def _off_the_scan(self) -> np.ndarray:
+        off = ((self.corners < -2) | (self.corners > np.add(self.page_size, 2))).max(axis=2)
+        return off[1:, 1:] | off[1:, :-1] | off[:-1, 1:] | off[:-1, :-1]
+
+
+def find_grid(forms: Sequence[Form], grey: np.ndarray, finder: Finder) -> Grid:
+    which = f"the {forms[0].year}" if len(forms) == 1 else "any known"
+    refusal = NoGridError(f"the printed words of {which} schedule were not found", False)
+    for form, guess in finder(forms, grey):
         try:
             return _checked_grid(form, grey, guess)
         except NoGridError as error:
-            refusal = error if error.form_seen >= refusal.form_seen else refusal
+            refusal = error if error.form_seen else refusal
     raise refusal
 
 
-def _checked_grid(form: Form, grey: np.ndarray, to_page: np.ndarray) -> Grid:
-    top, bottom = transform(np.array([[40.0, 0], [40, form.rows]]), to_page)
+def grid_within(form: Form, grey: np.ndarray, corners: np.ndarray) -> Grid:
+    """The grid of a table whose corners, clockwise from its top left, a keyer has given."""
+
+    def fitted(left: float, right: float) -> np.ndarray:
+        table = quad_of_box((left, 0, right, form.rows)).astype("f4")
+        return cv2.getPerspectiveTransform(table, corners.astype("f4"))
+
+    rules_at = form.column_rules
+    ink, _, scale = _ink_for_checks(form, grey, fitted(0, rules_at[-1]))
+    # A person may well count the narrow columns at the edges in, or out.
+    options = [
+        _settled(form, ink, scaling(scale) @ fitted(left, right))
+        for left in (-1, *rules_at[:2])
+        for right in rules_at[-2:]
+    ]
+    to_ink = max(options, key=lambda to: _ruled_corners(form, anchors.rectify(form, ink, to))[2])
+    return _ruled_grid(form, grey, ink, to_ink, scale, vouched_for=True)
+
+
+def _settled(form: Form, ink: np.ndarray, to_ink: np.ndarray) -> np.ndarray:
+    to_picture = form.to_pixels(CHECK_PIXELS_PER_ROW)
+    ideal, picture = transform(form.ideal_corners(), to_picture), anchors.rectify(form, ink, to_ink)
+    settled = rules.settle(picture, ideal[0, :, 0], ideal[:, 0, 1], CHECK_PIXELS_PER_ROW)
+    better: np.ndarray = to_ink @ np.linalg.inv(to_picture) @ settled @ to_picture
+    return better
+
+
+def _ink_for_checks(
+    form: Form, grey: np.ndarray, to_page: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The page's ink at a set size, the map to it, and its scale."""
+    middle = form.column_rules[-1] / 2
+    top, bottom = transform(np.array([[middle, 0], [middle, form.rows]]), to_page)
     row_height = float(np.hypot(*(bottom - top))) / form.rows
-    if row_height < SMALLEST_ROW_PIXELS:
+    if not row_height >= SMALLEST_ROW_PIXELS:
         raise NoGridError(f"the scan is too small to read: rows are {row_height:.0f} pixels high")
     scale = CHECK_PIXELS_PER_ROW / row_height
-    ink = ink_of(rescale(grey, scale), CHECK_PIXELS_PER_ROW)
-    to_ink, found = anchors.refine(form, ink, scaling(scale) @ to_page)
-    headings = {anchor for anchor in form.anchors if -5 < anchor.centre[1] < 0}
-    if len(headings.intersection(found)) < LEAST_HEADING_SHARE * len(headings):
+    return ink_of(rescale(grey, scale), CHECK_PIXELS_PER_ROW), scaling(scale) @ to_page, scale
+
+
+def _checked_grid(form: Form, grey: np.ndarray, to_page: np.ndarray) -> Grid:
+    ink, to_ink, scale = _ink_for_checks(form, grey, to_page)
+    to_ink, found = anchors.refine(form, ink, to_ink)
+    headings = {anchor for anchor in form.anchors if -COLUMN_HEADING_ROWS < anchor.centre[1] < 0}
+    if not found or len(headings.intersection(found)) < LEAST_HEADING_SHARE * len(headings):
         raise NoGridError(f"the column headings are not those of the {form.year} schedule", False)
+    if not anchors.spans_the_foot(found):
+        to_ink = _settled(form, ink, to_ink)
+    return _ruled_grid(form, grey, ink, to_ink, scale, vouched_for=False)
+
+
+def _ruled_grid(
+    form: Form,
+    grey: np.ndarray,
+    ink: np.ndarray,
+    to_ink: np.ndarray,
+    scale: float,
+    vouched_for: bool,
+) -> Grid:
     picture = anchors.rectify(form, ink, to_ink)
-    corners, row_clarity = _ruled_corners(form, picture)
-    side = _side(form, picture, corners)
-    to_page = scaling(1 / scale) @ to_ink @ np.linalg.inv(form.to_pixels(CHECK_PIXELS_PER_ROW))
+    corners, row_clarity, column_clarity = _ruled_corners(form, picture)
+    side, confirmed = side_of(form, picture, corners)
+    unruled = column_clarity < LEAST_RULE_CLARITY
+    if unruled and not vouched_for:
+        raise NoGridError(f"the columns are not ruled as on the {form.year} schedule")
+    if not confirmed and not vouched_for:
+        raise NoGridError("the printed line numbers do not confirm the rows")
+    to_page = scaling(1 / scale) @ to_ink
+    lift = (0, anchors.heading_lift(form, picture))
     faint = row_clarity < FAINT_RULE_CLARITY
-    unclear = frozenset(np.flatnonzero(faint[:-1] & faint[1:]).tolist())
-    return Grid(transform(corners, to_page), side, unclear, grey.shape[::-1])
+    return Grid(
+        form,
+        transform(corners, to_page @ np.linalg.inv(form.to_pixels(CHECK_PIXELS_PER_ROW))),
+        side,
+        frozenset(np.flatnonzero(faint[:-1] & faint[1:]).tolist()),
+        grey.shape[::-1],
+        {name: transform(quad_of_box(box) - lift, to_page) for name, box in form.heading.items()},
+        unruled,
+    )
 
 
-def _ruled_corners(form: Form, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where the rules cross in the picture, and how clearly each row rule shows."""
+def _ruled_corners(form: Form, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """Where the rules cross in the picture, and how clear each row rule and the columns are."""
     corners = transform(form.ideal_corners(), form.to_pixels(CHECK_PIXELS_PER_ROW))
     xs, ys = corners[0, :, 0].copy(), corners[:, 0, 1].copy()
     row_shifts, row_clarity = _shifts(picture, ys, xs, stretches=14)
     column_shifts, column_clarity = _shifts(picture.T.copy(), xs, ys, stretches=10)
-    read = [field.column + edge for field in form.fields.values() for edge in (0, 1)]
-    if column_clarity[read].mean() < LEAST_RULE_CLARITY:
-        raise NoGridError(f"the columns are not ruled as on the {form.year} schedule")
+    read = [field.column + edge for field in form.columns.values() for edge in (0, 1)]
     corners[..., 0] += column_shifts.T
     corners[..., 1] += row_shifts
-    return corners, row_clarity
+    return corners, row_clarity, float(column_clarity[read or slice(None)].mean())
 
 
 def _shifts(
@@ -93,60 +170,3 @@ def _shifts(
     shifts, clarity = rules.follow(picture, rules_at, stations, CHECK_PIXELS_PER_ROW)
     middles = (stations[1:] + stations[:-1]) / 2
     return np.array([np.interp(crossings, middles, rule) for rule in shifts]), clarity.mean(axis=1)
-
-
-def _side(form: Form, picture: np.ndarray, corners: np.ndarray) -> str:
-    """The side whose printed line numbers match, in the rows where the rules put them.
-
-    The rules alone look the same a row up or down; the numbers do not.
-    """
-    ideal = transform(form.ideal_corners(), form.to_pixels(CHECK_PIXELS_PER_ROW))
-    seen = _line_numbers(form, picture, corners)
-    matches = {
-        side: _number_matches(
-            seen, _line_numbers(form, blank_ink(form, side, CHECK_PIXELS_PER_ROW), ideal)
-        )
-        for side in form.first_lines
-    }
-    side = max(matches, key=lambda side: np.trace(matches[side], axis1=1, axis2=2).max())
-    for rows in np.array_split(np.arange(2, form.rows - 2), 3):
-        by_slip = {
-            slip: matches[side][:, rows, rows + slip].mean(axis=1).max() for slip in range(-2, 3)
-        }
-        if by_slip[0] < max(*by_slip.values(), LEAST_LINE_NUMBER_MATCH):
-            raise NoGridError("the printed line numbers do not confirm the rows")
-    return side
-
-
-def _line_numbers(form: Form, picture: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """Pictures of the numbers, [strip, row], less what they all share, such as the rules."""
-    strips = []
-    for left, right in form.line_numbers:
-        column = 0 if left < 0 else -1
-        offset = ((left + right) / 2 - form.column_rules[column]) * CHECK_PIXELS_PER_ROW
-        centres = (corners[1:, column] + corners[:-1, column]) / 2 + (offset, 0)
-        size = (round(0.8 * CHECK_PIXELS_PER_ROW), round(0.7 * CHECK_PIXELS_PER_ROW))
-        patches = [cv2.getRectSubPix(picture, size, tuple(centre)) for centre in centres]
-        numbers = np.array([cv2.GaussianBlur(patch, (3, 3), 0) for patch in patches], "f4")
-        numbers /= numbers.std(axis=(1, 2), keepdims=True) + 5
-        strips.append(numbers - numbers.mean(axis=0))
-    return np.array(strips)
-
-
-def _number_matches(seen: np.ndarray, printed: np.ndarray) -> np.ndarray:
-    """Correlation of each seen row with each printed row, for each strip and small nudge."""
-
-    def unit(patches: np.ndarray) -> np.ndarray:
-        flat = patches.reshape(len(patches), -1)
-        flat = flat - flat.mean(axis=1, keepdims=True)
-        scaled: np.ndarray = flat / (np.linalg.norm(flat, axis=1, keepdims=True) + 1e-3)
-        return scaled
-
-    # Printings differ by a pixel or two in where the numbers stand.
-    nudges = [(y, x) for y in range(-2, 3) for x in range(-2, 3)]
-    options = [
-        unit(np.roll(strip, nudge, (1, 2))) @ unit(reference).T
-        for strip, reference in zip(seen, printed, strict=True)
-        for nudge in nudges
-    ]
-    return np.array(options)

@@ -140,6 +140,26 @@ def term_grammar(blank: float, home_maker: float = 0) -> pynini.Fst:
     return _tidy(_maybe(term, 1 - blank))
 
 
+def tongue_grammar() -> pynini.Fst:
+    """A birthplace, which the mother tongue may follow."""
+    return _tidy(_maybe(_slot(Slot.TERM) + _maybe(_slot(Slot.TONGUE), 0.2), 0.98))
+
+
+def words_grammar() -> pynini.Fst:
+    """A usual entry, or any few words, or nothing."""
+    word = _slot(Slot.WORD)
+    more = _maybe(_text(" "), 0.95) + word
+    free = word + _maybe(more + _maybe(more + _maybe(more, 0.2), 0.25), 0.65)
+    return _tidy(_choice((_slot(Slot.TERM), 0.45), (free, 0.15), (_text(""), 0.4)))
+
+
+def district_acceptor(numbers: Mapping[str, float]) -> pynini.Fst:
+    """Such as 108, 17 46 or 24 5a: the hyphen is read as a space."""
+    number = word_acceptor(numbers)
+    letter = word_acceptor(dict.fromkeys("abc", 1))
+    return _tidy(_maybe(number + _text(" "), 0.5) + number + _maybe(letter, 0.02))
+
+
 def to_graph(fst: pynini.Fst) -> Graph:
     order = sorted(fst.states(), key=lambda state: state != fst.start())
     number = {state: index for index, state in enumerate(order)}

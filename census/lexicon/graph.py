@@ -23,6 +23,8 @@ class Slot(IntEnum):
     SUFFIX = 70
     HOME_MAKER = 71
     TERM = 72
+    WORD = 73
+    TONGUE = 74
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Turns public counts of names and birthplaces into word lists weighted toward 1930."""
 
 import math
+import re
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +26,11 @@ OFTEN_ABBREVIATED = {"wm": 0.08, "geo": 0.05, "chas": 0.06}
 FOREIGN_SHARE = 0.25  # of the three birthplace columns together
 # Earlier arrivals are mostly parents by 1930, and parents fill two columns of three.
 CENSUS_WEIGHTS = {"y1900": 0.35, "y1930": 0.65}
+NAMES_IN_1930 = {"Miami-Dade": "Dade", "Carson City": "Ormsby"}
+
+
+def _county_order(row: dict[str, str]) -> tuple[str, str]:
+    return row["state"], row["fips"] if row["fips"] != "12086" else "12025"  # Dade's former code
 
 
 class PublicCounts:
@@ -35,6 +41,15 @@ class PublicCounts:
 
     def _table(self, name: str) -> list[dict[str, str]]:
         return read_tsv(self._folder / f"{name}.tsv.gz")
+
+    def counties(self) -> list[tuple[str, str, int]]:
+        """State, name and people in 1930, in the order in which that census numbered them."""
+        return [
+            (row["state"], NAMES_IN_1930.get(name, name), int(row["pop1930"]))
+            for row in sorted(self._table("counties_1930"), key=_county_order)
+            if row["state"] in states()
+            and (name := re.sub(r" (County|Parish|city)$| Nat\. Pk.*", "", row["county"]))
+        ]
 
     def surnames(self) -> Weights:
         living = normalised({

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from census.alphabet import squeeze
 from census.errors import UsageError
@@ -17,7 +18,6 @@ from census.resources import LEXICONS
 Weights = dict[str, float]
 HOME_MAKER = "h"
 PARTICLES = {"van": 1, "von": 1, "mc": 0.2, "de": 0.1, "di": 0.1, "la": 0.03, "le": 0.03}
-PLACE_FIELDS = ("birthplace", "father_birthplace", "mother_birthplace")
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,27 @@ def countries() -> dict[str, dict[str, str]]:
     return {row["name"]: row for row in read_tsv(LEXICONS / "countries.tsv")}
 
 
+@cache
+def counties(state: str) -> dict[str, int]:
+    """Each county's people in 1930, in the order in which that census numbered them."""
+    rows = (row for row in read_tsv(LEXICONS / "counties.tsv") if row["state"] == state)
+    return {row["county"]: int(row["people"]) for row in rows}
+
+
+@cache
+def every_county() -> dict[str, str]:
+    """By squeezed name."""
+    return {squeeze(row["county"]): row["county"] for row in read_tsv(LEXICONS / "counties.tsv")}
+
+
+@cache
+def place_codes(scheme: str) -> dict[str, str]:
+    """By standard birthplace: `ipums` (detailed), or `clerks_1930` as far as those are known."""
+    return {
+        row["place"]: row[scheme] for row in read_tsv(LEXICONS / "place-codes.tsv") if row[scheme]
+    }
+
+
 def state_code(text: str) -> str:
     """The postal code of a state given by its code, name or usual abbreviation."""
     for state in states().values():
@@ -105,12 +126,18 @@ def state_code(text: str) -> str:
 
 
 @cache
+def _vocabularies() -> dict[str, dict[str, list[Any]]]:
+    return tomllib.loads((LEXICONS / "vocabularies.toml").read_text("utf-8"))
+
+
+@cache
 def vocabulary(name: str) -> tuple[Term, ...]:
     """A closed list. States and countries have no weight here: that depends on the state."""
-    entries = tomllib.loads((LEXICONS / "vocabularies.toml").read_text("utf-8")).get(name, {})
+    entries = _vocabularies().get(name, {})
     terms = [Term(word, weight, tuple(rest)) for word, (weight, *rest) in entries.items()]
-    if name == "birthplace":
+    if name in ("birthplace", "state"):
         terms += [Term(state.name, 0, state.abbreviations) for state in states().values()]
+    if name == "birthplace":
         terms += [
             Term(row["name"], 0, _listed(row["abbreviations"])) for row in countries().values()
         ]
@@ -124,6 +151,17 @@ def standard_forms(name: str) -> dict[str, str]:
         squeeze(written): term.standard
         for term in vocabulary(name)
         for written in (*term.variants, term.standard)
+    }
+
+
+@cache
+def trades(field: str) -> Weights:
+    """The usual entries for `occupation` or `industry`."""
+    groups = tomllib.loads((LEXICONS / "trades.toml").read_text("utf-8"))[field]
+    return {
+        " ".join(entry.split()): float(weight)
+        for weight, entries in groups.items()
+        for entry in entries.split(",")
     }
 
 

@@ -1,7 +1,8 @@
 """Builds a state's lexicon from a user's list of names, such as an earlier census's index."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,15 +38,34 @@ class LexiconReport:
 
 
 def build_lexicon(
-    table: Path, state: str, out: Path, part: str | None = None, min_count: int = 2
+    tables: Sequence[Path],
+    keyed_surnames: Sequence[str],
+    state: str,
+    out: Path,
+    part: str | None = None,
+    min_count: int = 2,
 ) -> list[LexiconReport]:
+    """A keyed surname is kept however rare: it is written once for a whole family."""
     from census.lexicon import compiler
 
     state, reports = state_code(state), []
-    for name, counts in count_names(table, part).items():
-        kept = {word: count for word, count in counts.items() if count >= min_count}
+    keyed = Counter(
+        fold(surname) for surname in keyed_surnames if _is_a_name(surname, fold(surname))
+    )
+    totals: dict[str, Counter[str]] = defaultdict(
+        Counter, {"surname": keyed.copy()} if keyed else {}
+    )
+    for table in tables:
+        for name, counts in count_names(table, part).items():
+            totals[name].update(counts)
+    if not totals:
+        raise UsageError("No surname has been keyed in full yet.")
+    for name, counts in totals.items():
+        kept = {
+            w: n for w, n in counts.items() if n >= min_count or (name == "surname" and w in keyed)
+        }
         if not kept:
-            raise TableError(f"{table}: no {name} occurs {min_count} times. Lower --min-count.")
+            raise TableError(f"{tables[0]}: no {name} occurs {min_count} times. Lower --min-count.")
         national = word_list(name) if name == "surname" else word_list("male") | word_list("female")
         graph = compiler.to_graph(compiler.word_acceptor(kept))
         graph.save(path := out / graph_name(name, state))
@@ -73,19 +93,18 @@ def count_names(table: Path, part: str | None) -> dict[str, Counter[str]]:
         people = row.whole_number(columns["count"]) if "count" in columns else 1
         for name, text in _parts(row, columns, part).items():
             word = fold(text) if name == "surname" else fold(text).partition(" ")[0]
-            # Initials, and forms with a mark for an illegible letter, are not names.
-            if (
-                name in counts
-                and people
-                and re.fullmatch(rf"[a-z ]{{2,{LONGEST_WORD}}}", word)
-                and not set(text) & set("?*")
-            ):
+            if name in counts and people and _is_a_name(text, word):
                 counts[name][word] += people
                 if len(counts[name]) > MOST_WORDS:
                     raise TableError(f"{table}: over the limit of {MOST_WORDS:,} different names.")
     if not any(counts.values()):
         raise TableError(f"{table}: holds no names.")
     return {name: found for name, found in counts.items() if found}
+
+
+def _is_a_name(text: str, word: str) -> bool:
+    """Initials, and forms with a mark for an illegible letter, are not."""
+    return bool(re.fullmatch(rf"[a-z ]{{2,{LONGEST_WORD}}}", word)) and not set(text) & set("?*")
 
 
 def _parts(row: Row, columns: dict[str, str], part: str | None) -> dict[str, str]:

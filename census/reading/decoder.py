@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,7 @@ class Parsed(NamedTuple):
     parts: dict[str, str]
 
 
-@dataclass
+@dataclass(slots=True)
 class Candidate:
     value: str
     parts: dict[str, str]  # which part of a name is which
@@ -38,6 +39,7 @@ class Candidate:
     fit: float  # log CTC probability, against that of the best unconstrained path
     prior: float  # its probability in the grammar
     score: float  # log of the evidence so far; only differences within a cell matter
+    words: list[Word] = field(default_factory=list)  # of its likeliest path
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Decoder:
     ) -> None:
         graph = grammar.graph
         self._regions, self._parse, self._limits = grammar.regions, parse, limits
-        self._prior_power = prior_power
+        self._prior_power, self._meaning = prior_power, lru_cache(4096)(self._interpret)
         self._arrays = (
             np.concatenate([[0], np.cumsum(graph.arc_counts)]).astype("i4"),
             graph.labels.astype("u1"),
@@ -67,33 +69,37 @@ class Decoder:
             grammar.region_of_state,
         )
 
-    def decode(self, log_frames: np.ndarray) -> list[Candidate]:
-        """Best first. Empty if no path through the grammar survives."""
-        frames = np.exp(log_frames - log_frames.max(axis=1, keepdims=True), dtype="f8")
+    def decode_all(self, log_frames: np.ndarray) -> list[list[Candidate]]:
+        """For each cell, best first. Empty if no path through the grammar survives."""
+        cells = np.exp(log_frames - log_frames.max(axis=2, keepdims=True), dtype="f8")
+        return [self._decode(frames) for frames in cells]
+
+    def _decode(self, frames: np.ndarray) -> list[Candidate]:
         limits = self._limits
         spelt, inks, priors = beam.search(frames, *self._arrays, limits.width, limits.floor)
-        totals = inks * priors
+        order = np.argsort(-inks * priors)[: limits.paths]
         found: dict[str, Candidate] = {}
-        for path in np.argsort(-totals)[: limits.paths].tolist():
-            if totals[path] == 0:
+        for path, ink, weight in zip(
+            spelt[order], inks[order].tolist(), priors[order].tolist(), strict=True
+        ):
+            if ink * weight == 0:
                 break
-            words = self._words(spelt[path].tobytes())
-            key, value, parts = self._parse(words)
-            score = math.log(totals[path])
+            words, listed, (key, value, parts) = self._meaning(path.tobytes().lstrip(b"\0"))
+            score = math.log(ink * weight)
             if same := found.get(key):
                 same.score += math.log1p(math.exp(score - same.score))
             else:
-                prior = float(priors[path]) ** (1 / self._prior_power)
-                listed = all(word.listed for word in words)
-                found[key] = Candidate(value, parts, listed, math.log(inks[path]), prior, score)
+                prior = weight ** (1 / self._prior_power)
+                found[key] = Candidate(value, parts, listed, math.log(ink), prior, score, words)
         return sorted(found.values(), key=lambda candidate: -candidate.score)
 
-    def _words(self, spelt: bytes) -> list[Word]:
-        return [
+    def _interpret(self, spelt: bytes) -> tuple[list[Word], bool, Parsed]:
+        words = [
             Word(region[0], symbols.translate(_TO_TEXT).decode().strip(), region[1])
             for mark, symbols in _REGION.findall(spelt)
             if (region := self._regions[mark[0] - beam.REGION_MARK])
         ]
+        return words, all(word.listed for word in words), self._parse(words)
 
 
 def probabilities(candidates: list[Candidate]) -> list[float]:

@@ -1,11 +1,13 @@
 """Fills each grammar's slots with one state's lists, and says what a path through it means."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
+from census.alphabet import squeeze, tagged
+from census.kinds import Kind
 from census.lexicon.graph import Expanded, Filler, Graph, Slot, expand, graph_name
-from census.lexicon.tables import standard_forms
+from census.lexicon.tables import counties, standard_forms
 from census.names import Name, capitalise
 from census.reading.decoder import Parsed, Word
 from census.resources import LEXICONS
@@ -13,8 +15,10 @@ from census.resources import LEXICONS
 UNLISTED_SURNAMES = 0.12
 UNLISTED_GIVEN_NAMES = 0.06
 UNLISTED_TERMS = 0.004
+UNLISTED_TRADE_WORDS = 0.15
 STATE_GIVEN_SHARE = 0.25  # the state counts cover only those born there from 1910
-USER_SHARE = 0.7
+LARGEST_USER_SHARE = 0.7
+HALF_SHARE_ARCS = 6000  # about 2,000 names: a shorter list covers too few people to lead
 
 _NAME_PARTS = {
     Slot.SURNAME: "surname",
@@ -23,8 +27,15 @@ _NAME_PARTS = {
     Slot.MIDDLE: "middle_name",
     Slot.SUFFIX: "suffix",
 }
+# The reader sees no punctuation and no case.
+_FORMATS: dict[str, Callable[[str], str]] = {
+    "money": lambda text: text.replace(" ", ".").capitalize(),
+    "district": lambda text: text.replace(" ", "-").upper(),
+    "trade_code": str.upper,
+}
 
 
+@cache
 def _shipped(name: str) -> Graph:
     return Graph.load(LEXICONS / "graphs" / f"{name}.npz")
 
@@ -36,17 +47,21 @@ def _only(name: str) -> list[Filler]:
 def _name_lists(part: str, state: str, user_lexicon: Path | None, unlisted: float) -> list[Filler]:
     """The most particular list first; each passes the rest of its share to the next."""
     fillers, left = [Filler(_shipped(f"{part}-spelling"), unlisted, listed=False)], 1 - unlisted
-    for folder, share in ((user_lexicon, USER_SHARE), (LEXICONS / "graphs", STATE_GIVEN_SHARE)):
+    for folder in (user_lexicon, LEXICONS / "graphs"):
         if folder and (path := folder / graph_name(part, state)).exists():
-            fillers.append(Filler(Graph.load(path), left * share))
+            graph = Graph.load(path)
+            by_size = LARGEST_USER_SHARE * len(graph.labels) / (len(graph.labels) + HALF_SHARE_ARCS)
+            share = by_size if folder is user_lexicon else STATE_GIVEN_SHARE
+            fillers.append(Filler(graph, left * share))
             left *= 1 - share
     return [*fillers, Filler(_shipped(part), left)]
 
 
 def load_grammar(
-    name: str, state: str, user_lexicon: Path | None = None
+    kind: Kind, state: str, user_lexicon: Path | None = None
 ) -> tuple[Expanded, Callable[[list[Word]], Parsed]]:
-    if name == "name":
+    grammar = _shipped(f"{kind.grammar}-grammar")
+    if kind.grammar == "name":
         given = _name_lists("given", state, user_lexicon, UNLISTED_GIVEN_NAMES)
         fillers = {
             Slot.SURNAME: _name_lists("surname", state, user_lexicon, UNLISTED_SURNAMES),
@@ -58,17 +73,29 @@ def load_grammar(
             Slot.SUFFIX: _only("suffix"),
             Slot.HOME_MAKER: _only("name-mark"),
         }
-        return expand(_shipped("name-grammar"), fillers), _parse_name
-    terms = _shipped(f"{name}-{state}" if name == "birthplace" else name)
+        return expand(grammar, fillers), _parse_name
+    if kind.grammar == "words":
+        words = [
+            Filler(_shipped("trade-word"), 1 - UNLISTED_TRADE_WORDS),
+            Filler(_shipped("trade-spelling"), UNLISTED_TRADE_WORDS, listed=False),
+        ]
+        return expand(grammar, {Slot.TERM: _only(kind.words), Slot.WORD: words}), _parse_words
+    by_state = kind.words in ("birthplace", "county")
     fillers = {
         Slot.TERM: [
-            Filler(terms, 1 - UNLISTED_TERMS),
-            Filler(_shipped("anything"), UNLISTED_TERMS, False),
+            Filler(
+                _shipped(f"{kind.words}-{state}" if by_state else kind.words), 1 - UNLISTED_TERMS
+            ),
+            Filler(_shipped("anything"), UNLISTED_TERMS, listed=False),
         ],
         Slot.HOME_MAKER: _only("relation-mark"),
+        Slot.TONGUE: _only("language"),
     }
-    grammar = _shipped(f"{name}-grammar" if name in ("relation", "year") else "term-grammar")
-    return expand(grammar, fillers), partial(_parse_term, standard_forms(name))
+    standard = standard_forms("month" if kind.name == "age_1950" else kind.words)
+    if kind.name == "county":
+        standard = {squeeze(county): county for county in counties(state)}
+    parse = partial(_parse_term, standard, _FORMATS.get(kind.name, str.capitalize))
+    return expand(grammar, fillers), parse
 
 
 def _parse_name(words: list[Word]) -> Parsed:
@@ -84,7 +111,21 @@ def _parse_name(words: list[Word]) -> Parsed:
     return Parsed(surname.replace(" ", "") + comma + rest, value, parts)
 
 
-def _parse_term(standard: dict[str, str], words: list[Word]) -> Parsed:
+def tagged_words(words: list[Word]) -> str:
+    """A name's path as the attention decoder spells it."""
+    family = [word.text for word in words if word.slot in (Slot.SURNAME, Slot.STROKE)]
+    return tagged(" ".join(word.text for word in words), len(" ".join(family).split()))
+
+
+def _parse_words(words: list[Word]) -> Parsed:
+    text = " ".join(word.text for word in words)
+    return Parsed(text.replace(" ", ""), text.capitalize(), {})
+
+
+def _parse_term(
+    standard: dict[str, str], formatted: Callable[[str], str], words: list[Word]
+) -> Parsed:
     text = words[0].text if words else ""
-    value = standard.get(text.replace(" ", ""), text.capitalize())
+    value = standard.get(text.replace(" ", ""))
+    value = formatted(text) if value is None else value
     return Parsed(value, value, {})

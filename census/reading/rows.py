@@ -7,15 +7,16 @@ from itertools import groupby
 from rapidfuzz.fuzz import ratio
 
 from census.alphabet import squeeze
-from census.reading.cell_reader import Evidence
+from census.reading.evidence import Evidence
 
 # Everyone has these, and a note seldom reads as a valid entry in more than one or two.
 PERSONAL_FIELDS = ("relation", "sex", "race", "age", "marital", "birthplace")
-LEAST_VALID_ENTRIES = 3.5
-MOST_STRAY_ENTRIES = 2.5
+LEAST_VALID_SHARE = 0.58
+MOST_STRAY_SHARE = 0.42
+FAINT_SHARE = 0.17
 POOR_FIT = -7.0
 CLEAR_FIT = -1.0
-CLOSING_WORDS = "hereends"
+NOTE_OPENINGS = ("hereends", "noonehome", "nooneathome", "notathome", "vacant")
 
 
 class RowKind(Enum):
@@ -41,23 +42,31 @@ def kinds_of(
     return kinds
 
 
-def _valid_entries(row: Mapping[str, Evidence], poorest_fit: float) -> float:
+def _valid_share(row: Mapping[str, Evidence], poorest_fit: float) -> float:
+    cells = [row[field] for field in PERSONAL_FIELDS if field in row] or [row["name"]]
     return sum(
-        row[field].by_ink[candidate.value]
-        for field in PERSONAL_FIELDS
-        for candidate in row[field].candidates
+        cell.by_ink[candidate.value]
+        for cell in cells
+        for candidate in cell.candidates
         if candidate.value and candidate.listed and candidate.fit > poorest_fit
-    )
+    ) / len(cells)
+
+
+def _opens_a_note(text: str) -> bool:
+    return any(ratio(squeeze(text)[: len(words)], words) >= 75 for words in NOTE_OPENINGS)
 
 
 def _kind_of(row: Mapping[str, Evidence]) -> RowKind:
-    valid, clear = _valid_entries(row, POOR_FIT), _valid_entries(row, CLEAR_FIT)
-    name, relation = row["name"], row["relation"]
-    opening = squeeze(name.best.value if name.best else "")[: len(CLOSING_WORDS)]
-    if ratio(opening, CLOSING_WORDS) >= 75:
-        return RowKind.NOBODY if valid < LEAST_VALID_ENTRIES else RowKind.UNCERTAIN
-    blank_name, blank_relation = (cell.by_ink.get("", 0) for cell in (name, relation))
-    if blank_name > 0.7 and (valid < 1 or (blank_relation > 0.7 and clear < MOST_STRAY_ENTRIES)):
+    valid, clear = _valid_share(row, POOR_FIT), _valid_share(row, CLEAR_FIT)
+    name = row["name"]
+    if valid < LEAST_VALID_SHARE and _opens_a_note(name.value):
         return RowKind.NOBODY
-    person = blank_name < 0.5 and valid >= LEAST_VALID_ENTRIES
-    return RowKind.PERSON if person else RowKind.UNCERTAIN
+    blank_name, blank_relation = (c.by_ink.get("", 0) for c in (name, row.get("relation", name)))
+    stray = valid < FAINT_SHARE or (blank_relation > 0.7 and clear < MOST_STRAY_SHARE)
+    if blank_name > 0.7 and stray:
+        return RowKind.NOBODY
+    # Vance and Hernandez begin much as notes do, so those need clearer entries beside them.
+    entries = clear if _opens_a_note(name.value) else valid
+    return (
+        RowKind.PERSON if blank_name < 0.5 and entries >= LEAST_VALID_SHARE else RowKind.UNCERTAIN
+    )

@@ -2,10 +2,12 @@
 
 import io
 import itertools
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import IO, TYPE_CHECKING
 
 import cv2
@@ -23,6 +25,7 @@ MOST_PAGES = 10_000
 SMALLEST_SIDE = 32
 ENOUGH_PIXELS_ACROSS = 3000  # a JPEG of twice this width decodes at half size, four times as fast
 PDF_PIXELS_ACROSS = 4000  # for a page that is not one picture
+_ONE_PDF_AT_A_TIME = threading.Lock()  # PDFium is not safe for threads
 
 
 @dataclass(frozen=True)
@@ -30,13 +33,17 @@ class Scan:
     grey: np.ndarray
     reduction: float = 1  # the image's own pixels to each of these
 
+    @property
+    def size(self) -> tuple[int, int]:
+        return round(self.grey.shape[1] * self.reduction), round(len(self.grey) * self.reduction)
+
 
 def count_pages(source: Source) -> int:
     if not source.image.lower().endswith((".tif", ".tiff", ".pdf")):
         return 1
     with _decoding(source) as file:
         if _is_pdf(source):
-            with closing(_open_pdf(file)) as document:
+            with _open_pdf(file) as document:
                 pages = len(document)
         else:
             pages = _count_frames(Image.open(file))
@@ -49,15 +56,34 @@ def load_page(source: Source, page: int) -> Scan:
     """Pages count from 1."""
     with _decoding(source) as file:
         if _is_pdf(source):
-            with closing(_open_pdf(file)) as document:
+            with _open_pdf(file) as document:
                 return Scan(_render(document[page - 1]))
         image = Image.open(file)
-        image.seek(page - 1)
+        _seek(image, page - 1, (source, source.stamp()))
         _check_size(*image.size)
         full_width, needed = image.width, ENOUGH_PIXELS_ACROSS / max(image.size)
         image.draft("L", (round(image.width * needed), round(image.height * needed)))
-        reduction = round(full_width / image.width) if image.format == "JPEG" else 1
-        return Scan(_to_grey(image), reduction)
+        if image.format == "JPEG2000" and needed <= 0.5:
+            image.reduce = 1  # type: ignore[method-assign, assignment]
+        grey = _to_grey(image)
+        return Scan(grey, round(full_width / grey.shape[1]) if image.format != "TIFF" else 1)
+
+
+@lru_cache(maxsize=1)
+def _frame_offsets(file: object) -> list[int]:
+    return []
+
+
+def _seek(image: Image.Image, frame: int, file: object) -> None:
+    """A TIFF's frames form a chain, and walking it for each would cost a reel quadratic time."""
+    offsets, known = getattr(image, "_frame_pos", None), _frame_offsets(file)
+    if offsets is not None and len(known) > 1:
+        start = min(frame, len(known) - 1)
+        offsets[:] = known[: start + 1]
+        image.seek(start)
+    image.seek(frame)
+    if offsets and len(offsets) > len(known):
+        known[:] = offsets
 
 
 @contextmanager
@@ -98,6 +124,7 @@ def _check_size(width: int, height: int) -> None:
 
 
 def _to_grey(image: Image.Image) -> np.ndarray:
+    image.load()
     if image.mode.startswith(("I", "F")):
         # Pillow would clip these to white, and scanners often fill only 12 of the 16 bits.
         deep = np.asarray(image)
@@ -110,10 +137,12 @@ def _is_pdf(source: Source) -> bool:
     return source.image.lower().endswith(".pdf")
 
 
-def _open_pdf(file: IO[bytes]) -> "pypdfium2.PdfDocument":
+@contextmanager
+def _open_pdf(file: IO[bytes]) -> "Iterator[pypdfium2.PdfDocument]":
     import pypdfium2
 
-    return pypdfium2.PdfDocument(file)
+    with _ONE_PDF_AT_A_TIME, closing(pypdfium2.PdfDocument(file)) as document:
+        yield document
 
 
 def _render(page: "pypdfium2.PdfPage") -> np.ndarray:

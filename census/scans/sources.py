@@ -7,12 +7,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 from census.errors import UnreadableScanError, UsageError
-from census.resources import CURVES_PICTURE, DATABASE, SNIPPETS_MARK
+from census.resources import CURVES_PICTURE, DATABASE, DATABASE_ADDRESS, SNIPPETS_MARK
 
 SUFFIXES = (
     ".jpg",
@@ -27,7 +28,7 @@ SUFFIXES = (
     ".webp",
     ".pdf",
 )
-LARGEST_MEMBER_BYTES = 500 * 2**20
+LARGEST_MEMBER_BYTES = 250 * 2**20
 MOST_MEMBERS = 100_000
 
 
@@ -46,24 +47,36 @@ class Source:
                 with self.path.open("rb") as file:
                     yield file
                 return
-            with ZipFile(self.path) as archive:
-                if self.member is None:
-                    raise UnreadableScanError(
-                        f"the archive holds no scans, or over {MOST_MEMBERS:,}"
-                    )
-                entry = archive.getinfo(self.member)
-                if entry.file_size > LARGEST_MEMBER_BYTES:
-                    raise UnreadableScanError("over the limit of 500 MB for a file in an archive")
-                if entry.flag_bits & 1:
-                    raise UnreadableScanError("the archive needs a password")
-                with archive.open(entry) as member:
-                    yield member
-        except (OSError, BadZipFile, zlib.error, KeyError, NotImplementedError) as error:
+            archive = _archive(self.path, self.stamp())
+            if self.member is None:
+                raise UnreadableScanError(f"the archive holds no scans, or over {MOST_MEMBERS:,}")
+            entry = archive.getinfo(self.member)
+            if entry.file_size > LARGEST_MEMBER_BYTES:
+                raise UnreadableScanError("over the limit of 250 MB for a file in an archive")
+            if entry.flag_bits & 1:
+                raise UnreadableScanError("the archive needs a password")
+            with archive.open(entry) as member:
+                yield member
+        except (OSError, BadZipFile, zlib.error, KeyError, NotImplementedError, EOFError) as error:
             raise UnreadableScanError(getattr(error, "strerror", None) or str(error)) from error
+
+    def stamp(self) -> tuple[int, ...]:
+        """Changes when the file does."""
+        try:
+            status = self.path.stat()
+        except OSError as error:
+            raise UnreadableScanError(error.strerror) from error
+        return status.st_mtime_ns, status.st_size, status.st_ino
 
     def sha256(self) -> str:
         with self.open() as file:
             return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+
+
+@lru_cache(maxsize=1)
+def _archive(path: Path, stamp: object) -> ZipFile:
+    """Kept open, or each of a reel's frames would cost a reading of its whole index."""
+    return ZipFile(path)
 
 
 def find_sources(images: Path) -> list[Source]:
@@ -104,7 +117,7 @@ def _walk(folder: Path) -> Iterator[Path]:
             folders.clear()
             continue
         seen.add(real)
-        if DATABASE in files and CURVES_PICTURE in files:
+        if CURVES_PICTURE in files and (DATABASE in files or DATABASE_ADDRESS in files):
             files.remove(CURVES_PICTURE)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         yield from (Path(parent, name) for name in files if _wanted(name, (*SUFFIXES, ".zip")))

@@ -13,8 +13,8 @@ from census.training.synthetic.film import shifted
 
 Sample = tuple[np.ndarray, list[int]]
 Source = Callable[[np.random.Generator], Sample]
-_POOL = 512  # cells sorted by width at a time
-_WIDEST = 400
+_POOL = 1024  # cells sorted by width at a time
+_WIDEST = 448
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,19 @@ class Mixture:
             pool += [self.sources[names[index]](rng) for index in drawn]
             pool.sort(key=lambda sample: -sample[0].shape[1])
             batches = []
-            while pool and len(pool) >= (size := self._size(pool[0][0].shape[1])):
-                batches.append(_stack(pool[:size]))
+            while pool and len(pool) >= (size := self._size(width := self._width(pool))):
+                batches.append(_stack(pool[:size], width))
                 del pool[:size]
             yield from (batches[index] for index in rng.permutation(len(batches)))
 
+    def _width(self, pool: list[Sample]) -> int:
+        """Few shapes, because the CPU backend compiles and keeps a kernel for each."""
+        middle = pool[min(self._size(pool[0][0].shape[1]), len(pool)) // 2][0].shape[1]
+        step = 8 if middle <= 136 else 32
+        return min(round(middle / step) * step, _WIDEST)
+
     def _size(self, width: int) -> int:
-        # Few shapes, because the CPU backend compiles and keeps a kernel for each.
-        return max(round(self.batch_pixels / min(width, _WIDEST) / 8) * 8, 8)
+        return max(round(self.batch_pixels / min(width, _WIDEST) / 2) * 2, 4)
 
 
 class Replay:
@@ -58,9 +63,7 @@ class Replay:
         return shifted(cell, cell.shape, *rng.integers(-2, 3, 2)), label
 
 
-def _stack(samples: list[Sample]) -> Batch:
+def _stack(samples: list[Sample], width: int) -> Batch:
     """Stretch the cells to one width, so that no time is spent on padding."""
-    widths = [cell.shape[1] for cell, _ in samples]
-    width = widths[0] if len(set(widths)) == 1 else min(round(np.mean(widths) / 16) * 16, _WIDEST)
     cells = np.stack([cv2.resize(cell, (width, CELL_HEIGHT)) for cell, _ in samples])
     return cells, [label for _, label in samples]

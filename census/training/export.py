@@ -1,46 +1,134 @@
-"""Stores networks as float16: for onnxruntime to run, and for later training to start from."""
+"""Networks to ONNX files with int8 weights and convolutions, and back for further training."""
 
+import copy
 import io
+import logging
+import tempfile
 import warnings
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
 from onnx import TensorProto, helper, numpy_helper
-from torch import nn
+from onnxruntime import quantization
+from torch import Tensor, nn
 
-from census.layout.cells import CELL_HEIGHT
+from census.reading.model import DECODER
 from census.training.fitting import save
-from census.training.networks import LineReader
+from census.training.networks.attention import FEATURES, AttentionReader
+from census.training.networks.layers import LineReader
+
+SMALLEST_QUANTISED = 4096  # weights in a tensor
 
 
-def export_onnx(network: nn.Module, width: int, path: Path) -> None:
-    axes = {0: "cells", 2: "width"} if isinstance(network, LineReader) else {0: "cells"}
+def fuse_normalisation(network: nn.Module) -> None:
+    """Fold each batch normalisation into the convolution before it."""
+    for layers in network.eval().modules():
+        for index in range(len(layers) - 1) if isinstance(layers, nn.Sequential) else ():
+            convolution, norm = layers[index], layers[index + 1]  # type: ignore[index]
+            if isinstance(convolution, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                layers[index] = nn.utils.fuse_conv_bn_eval(convolution, norm)  # type: ignore[operator]
+                layers[index + 1] = nn.Identity()  # type: ignore[operator]
+
+
+def export_onnx(network: nn.Module, examples: np.ndarray, path: Path) -> None:
+    """The `examples` are real cells, which show what range each layer's values take."""
+    fuse_normalisation(network := copy.deepcopy(network))
+    cells = {"cells": torch.from_numpy(examples[:2])}
+    axes = {"cells": [0], "chances": [0]}
+    if isinstance(network, LineReader):
+        axes = {"cells": [0, 2], "chances": [0, 1], "features": [0, 1]}
+    model = _traced(network, cells, axes)
+    _save(_with_int8_convolutions(model, examples) if len(axes) > 2 else model, path)
+    if isinstance(network, AttentionReader):
+        inputs = {"features": torch.zeros(1, 9, FEATURES), "texts": torch.zeros(3, 7).long()}
+        axes = {"features": [1], "texts": [0, 1], "chances": [0, 1]}
+        _save(_traced(network.decoder, inputs, axes), path.with_stem(DECODER))
+
+
+def import_onnx(network: nn.Module, path: Path) -> None:
+    """Load an exported file into a new network of its design, which is fused on the way."""
+    fuse_normalisation(network)
+    weights = _stored_weights(path)
+    if isinstance(network, AttentionReader):
+        weights |= {f"decoder.{k}": v for k, v in _stored_weights(path.with_stem(DECODER)).items()}
+    # The early head is not exported; it learns again within a few steps.
+    network.load_state_dict({k: weights.get(k, v) if "local_head" in k else weights[k]
+                             for k, v in network.state_dict().items()})  # fmt: skip
+
+
+def _stored_weights(path: Path) -> dict[str, Tensor]:
+    arrays = {t.name: numpy_helper.to_array(t) for t in onnx.load(path).graph.initializer}
+    for name in [name for name in arrays if name.endswith("_quantized")]:
+        plain, whole = name.removesuffix("_quantized"), arrays[name]
+        scale = arrays[f"{plain}_scale" if f"{plain}_scale" in arrays else f"{name}_scale"]
+        arrays[plain] = whole * scale.reshape(-1, *[1] * (whole.ndim - 1))
+    return {name: torch.tensor(array, dtype=torch.float32) for name, array in arrays.items()}
+
+
+def _traced(
+    network: nn.Module, inputs: dict[str, Tensor], free_axes: dict[str, list[int]]
+) -> onnx.ModelProto:
     exported = io.BytesIO()
     with warnings.catch_warnings():
         # The newer exporter unrolls an LSTM for one width, so the older one is used on purpose.
         warnings.simplefilter("ignore")
         torch.onnx.export(
             network.eval(),
-            (torch.zeros(1, CELL_HEIGHT, width, dtype=torch.uint8),),
+            tuple(inputs.values()),
             exported,  # type: ignore[arg-type]
-            input_names=["cells"],
-            output_names=["chances"],
-            dynamic_axes={"cells": axes, "chances": {0: "cells"}},
+            input_names=list(inputs),
+            output_names=[name for name in free_axes if name not in inputs],
+            dynamic_axes=free_axes,
             opset_version=17,
+            do_constant_folding=False,  # keeps the weights' names; onnxruntime folds as it loads
             dynamo=False,
         )
-    model = onnx.load_from_string(exported.getvalue())
-    for tensor in model.graph.initializer:
-        if tensor.data_type == TensorProto.FLOAT:
-            # onnxruntime folds the cast away when it loads the file.
-            name, stored = tensor.name, f"{tensor.name}.half"
-            tensor.CopyFrom(
-                numpy_helper.from_array(numpy_helper.to_array(tensor).astype("f2"), stored)
+    return onnx.load_from_string(exported.getvalue())
+
+
+class _Examples(quantization.CalibrationDataReader):  # type: ignore[misc]
+    def __init__(self, cells: np.ndarray) -> None:
+        self._cells = iter(cells)
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(({"cells": cell[None]} for cell in self._cells), None)
+
+
+def _with_int8_convolutions(model: onnx.ModelProto, examples: np.ndarray) -> onnx.ModelProto:
+    layers = [node.name for node in model.graph.node if node.name.startswith("/convolutions")]
+    logging.disable(logging.WARNING)  # its advice to pre-process the graph
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            quantization.quantize_static(
+                model,
+                path := Path(folder, "quantised.onnx"),
+                _Examples(examples),
+                op_types_to_quantize=["Conv", "Relu", "Add"],
+                nodes_to_quantize=layers,
+                activation_type=quantization.QuantType.QUInt8,
+                per_channel=True,
+                reduce_range=True,  # processors without VNNI overflow on full-range weights
             )
-            model.graph.node.insert(
-                0, helper.make_node("Cast", [stored], [name], to=TensorProto.FLOAT)
-            )
+            return onnx.load(path)
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def _save(model: onnx.ModelProto, path: Path) -> None:
+    """The remaining matrices are stored as int8 too, and restored to floats as the file loads."""
+    graph = model.graph
+    for tensor in list(graph.initializer):
+        if tensor.data_type != TensorProto.FLOAT or np.prod(tensor.dims) < SMALLEST_QUANTISED:
+            continue
+        name, weights = tensor.name, numpy_helper.to_array(tensor)
+        whole, scale, floats = (f"{name}_{part}" for part in ("quantized", "scale", "floats"))
+        scales = np.abs(weights).max(tuple(range(1, weights.ndim)), keepdims=True).clip(1e-12) / 127
+        tensor.CopyFrom(numpy_helper.from_array(np.round(weights / scales).astype("i1"), whole))
+        graph.initializer.append(numpy_helper.from_array(scales, scale))
+        graph.node.insert(0, helper.make_node("Mul", [floats, scale], [name]))
+        graph.node.insert(0, helper.make_node("Cast", [whole], [floats], to=TensorProto.FLOAT))
     path.parent.mkdir(parents=True, exist_ok=True)
     onnx.save(model, path)
 

@@ -1,6 +1,7 @@
 """The training loop: Muon for the weight matrices, AdamW for the rest, resumable at any step."""
 
 import logging
+import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,13 +10,23 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.utils.data import DataLoader, IterableDataset
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
-from census.training.networks import LineReader
+from census.training.networks.layers import Network
 
 log = logging.getLogger(__name__)
 SAVE_EVERY_SECONDS = 60
 WARM_UP_STEPS = 40
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+# Twice as fast where the processor has it, and many times slower where it is emulated.
+HAS_BFLOAT16 = bool(
+    torch.cuda.is_bf16_supported(including_emulation=False)
+    if DEVICE == "cuda"
+    else torch.cpu.get_capabilities().get("avx512_bf16")
+)
+# Batches come in more shapes than the CPU backend keeps kernels for by default.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16384")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "16384")
 
 Batch = tuple[np.ndarray, list[list[int]]]  # cells, and each one's symbols or its one class
 BatchMaker = Callable[[np.random.Generator], Iterator[Batch]]
@@ -33,17 +44,18 @@ class Schedule:
 
 
 class _Stream(IterableDataset[Batch]):
-    def __init__(self, batches: BatchMaker, seed: int) -> None:
+    def __init__(self, batches: BatchMaker, seed: list[int]) -> None:
         self._batches, self._seed = batches, seed
 
     def __iter__(self) -> Iterator[Batch]:
-        return self._batches(np.random.default_rng(self._seed))
+        worker = get_worker_info()
+        return self._batches(np.random.default_rng([*self._seed, worker.id if worker else 0]))
 
 
 class _Muon(torch.optim.Optimizer):
     """Momentum with orthogonalised updates (Jordan et al., 2024).
 
-    torch's own version takes no convolutions and works in bfloat16, which older CPUs emulate.
+    torch's own version takes no convolutions and always works in bfloat16.
     """
 
     @torch.no_grad()
@@ -61,7 +73,7 @@ class _Muon(torch.optim.Optimizer):
 def _orthogonalise(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return _orthogonalise(matrix.T).T
-    matrix = matrix / (matrix.norm() + 1e-7)
+    matrix = (matrix / (matrix.norm() + 1e-7)).to(torch.bfloat16 if HAS_BFLOAT16 else matrix.dtype)
     for _ in range(4):
         gram = matrix @ matrix.T
         polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
@@ -73,7 +85,7 @@ def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
     matrices: list[Tensor] = []
     others: list[Tensor] = []
     for name, weight in network.named_parameters():
-        inner = weight.ndim > 1 and weight.shape[1] > 1 and "head" not in name
+        inner = weight.ndim > 1 and weight.shape[1] > 1 and not ("head" in name or "embed" in name)
         (matrices if inner else others).append(weight)
     return [
         _Muon(matrices, {"lr": 0, "weight_decay": 0.06}),
@@ -81,42 +93,26 @@ def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
     ]
 
 
-def _loss(network: nn.Module, cells: Tensor, labels: list[list[int]]) -> Tensor:
-    targets = torch.tensor([symbol for label in labels for symbol in label], dtype=torch.long)
-    targets = targets.to(cells.device)
-    if not isinstance(network, LineReader):
-        return nn.functional.cross_entropy(network(cells), targets, label_smoothing=0.01)
-    whole, local = (
-        nn.functional.ctc_loss(
-            output.transpose(0, 1),
-            targets,
-            torch.full((len(labels),), output.shape[1]),
-            torch.tensor([len(label) for label in labels]),
-            reduction="sum",
-            zero_infinity=True,
-        )
-        for output in network.both_outputs(cells)
-    )
-    return (whole + 0.3 * local) / (len(targets) + len(labels))
-
-
-def fit(network: nn.Module, batches: BatchMaker, schedule: Schedule, progress: Path) -> None:
+def fit(network: Network, batches: BatchMaker, schedule: Schedule, progress: Path) -> None:
     """Train in place, carrying on from the file `progress` if it exists."""
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimisers, start = _optimisers(network), 0
     if progress.exists():
-        saved = torch.load(progress, map_location=device)
+        saved = torch.load(progress, map_location=DEVICE)
         network.load_state_dict(saved["network"])
         for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
             optimiser.load_state_dict(state)
         start = saved["step"]
     loader = DataLoader(
-        _Stream(batches, seed=start), batch_size=None, num_workers=1, collate_fn=_unchanged
+        _Stream(batches, seed=[*progress.stem.encode(), start]),
+        batch_size=None,
+        num_workers=torch.get_num_threads() // (1 if DEVICE == "cuda" else 2),
+        collate_fn=_unchanged,
     )
     losses, saved_at = [], time.monotonic()
     for step, (cells, labels) in zip(range(start, schedule.steps), loader, strict=False):
-        loss = _loss(network, torch.from_numpy(cells).to(device), labels)
+        with torch.autocast(DEVICE, torch.bfloat16, enabled=HAS_BFLOAT16):
+            loss = network.loss(torch.from_numpy(cells).to(DEVICE), labels)
         network.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(network.parameters(), 2.0)

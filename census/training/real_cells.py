@@ -2,19 +2,24 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
 
-from census.alphabet import fold, name_symbols
-from census.errors import UnreadableScanError
+from census.alphabet import fold, name_symbols, tagged_name
+from census.errors import UnreadableScanError, UsageError
+from census.kinds import HEADING_ROW
+from census.layout.anchors import by_appearance
 from census.layout.cells import InkMap, aspect, cut_width, quad_of
+from census.layout.form import load_form
+from census.layout.grid import NoGridError, find_grid
 from census.training.synthetic import film
 from census.truth import UNREADABLE, Sheet, alternatives, holds_person
 
-# Their labels drop or add marks that are on the paper.
-_UNRELIABLE_FIELDS = {"home_value", "farm", "code_c", "street", "house"}
+_UNRELIABLE_FIELDS = {"street", "house"}  # written along the column, over many rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +40,11 @@ class RealCell:
         return name_symbols(self.text) if self.field == "name" else fold(self.text)
 
     @property
+    def target(self) -> str:
+        """What a line reader is taught to give."""
+        return tagged_name(self.text) if self.field == "name" and self.text else self.symbols
+
+    @property
     def width(self) -> int:
         return cut_width(aspect(self.quad))
 
@@ -51,27 +61,40 @@ class RealCell:
             (right - slant, rise + growth / 2 - tilt),
             (left - slant, rise + growth / 2 + tilt),
         ]
-        width = width or round(self.width * rng.uniform(0.8, 1.12))
+        width = width or round(self.width * rng.uniform(0.72 if self.width > 100 else 0.85, 1.1))
         return roughen(rng, self.page.cut(self.quad + height * np.array(moves), width))
 
 
 def roughen(rng: np.random.Generator, cell: np.ndarray) -> np.ndarray:
     if rng.random() < 0.6:
         cell = film.repen(rng, cell)
+    if rng.random() < 0.5:
+        cell = film.respace(rng, cell)
+    if rng.random() < 0.2:
+        cell = film.fade(rng, cell)
     return film.damage(rng, film.warp(rng, cell, rng.uniform(0, 1.4)), 0.6)
 
 
-def ink_map_of(sheet: Sheet) -> InkMap:
+@cache
+def scan_of(sheet: Sheet) -> tuple[InkMap, dict[str, np.ndarray]]:
+    """A sheet's ink, and the corners of its heading's entries if its form finds them."""
     grey = cv2.imdecode(np.fromfile(sheet.image, "u1"), cv2.IMREAD_GRAYSCALE)
     if grey is None:
         raise UnreadableScanError(f"{sheet.image}: not an image.")
-    return InkMap.of(grey, sheet.grid()[1])
+    heading = {}
+    with suppress(NoGridError, UsageError):
+        heading = find_grid([load_form(sheet.year)], grey, by_appearance).heading
+    return InkMap.of(grey, sheet.grid()[1]), heading
 
 
 def cells_of(sheet: Sheet) -> list[RealCell]:
-    """Every cell of the rows that hold a person or nothing."""
-    page, (columns, corners) = ink_map_of(sheet), sheet.grid()
+    """The heading's entries, and every cell of the rows that hold a person or nothing."""
+    (page, heading), (columns, corners) = scan_of(sheet), sheet.grid()
     return [
+        RealCell(sheet, page, heading[field], HEADING_ROW, field, label)
+        for field, label in sheet.heading
+        if field in heading
+    ] + [
         RealCell(sheet, page, quad_of(corners, row - 1, columns.index(field)), row, field, label)
         for row, labels in sheet.rows().items()
         if holds_person(labels) or not any(labels.values())

@@ -1,4 +1,4 @@
-"""A training recipe, from a TOML file such as pipelines/1930-recipe.toml."""
+"""A training recipe, from a TOML file such as pipelines/recipe.toml."""
 
 import tomllib
 from dataclasses import dataclass, replace
@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from census.errors import TableError
-from census.reading.model import LINE_READER
 from census.training.fitting import Schedule
+from census.training.networks import READERS
 
 STAGES = ("pretrain", "fold", "final")
+CONVNET = "convnet"
 
 
 @dataclass(frozen=True)
@@ -22,17 +23,13 @@ class Stage:
 @dataclass(frozen=True)
 class Recipe:
     text: dict[str, Any]
-    year: int
+    readers: list[str]
     folds: list[list[str]]
-    other_codes: dict[str, list[int]]
-    line: dict[str, Stage]
-    convnet: dict[str, Stage]
+    stages: dict[str, dict[str, Stage]]  # by reader, or CONVNET
     effort: dict[str, int]  # multiplies a ConvNet's steps
 
     def stage(self, network: str, name: str) -> Stage:
-        if network == LINE_READER:
-            return self.line[name]
-        stage = self.convnet[name]
+        stage = self.stages[network if network in READERS else CONVNET][name]
         steps = stage.schedule.steps * self.effort.get(network, 1)
         return replace(stage, schedule=replace(stage.schedule, steps=steps))
 
@@ -45,14 +42,17 @@ class Recipe:
 def load_recipe(path: Path) -> Recipe:
     try:
         text = tomllib.loads(path.read_text("utf-8-sig"))
-        line, convnet = (
-            {name: _stage(text[reader][name]) for name in STAGES} for reader in ("line", "convnet")
-        )
+        readers = [reader.lower() for reader in text["readers"]]
+        if not readers or not set(readers) <= READERS.keys():
+            raise TableError(f"{path}: `readers` must list some of {', '.join(READERS)}.")
+        stages = {
+            network: {
+                name: _stage(text["stages"][network][name], text["mixtures"]) for name in STAGES
+            }
+            for network in (*readers, CONVNET)
+        }
         folds = [[state.upper() for state in fold] for fold in text["folds"]]
-        effort = {field: int(times) for field, times in text["convnet"]["effort"].items()}
-        recipe = Recipe(
-            text, int(text["year"]), folds, dict(text["other_codes"]), line, convnet, effort
-        )
+        effort = {field: int(times) for field, times in text["effort"].items()}
     except OSError as error:
         raise TableError(f"{path}: {error.strerror}.") from error
     except KeyError as error:
@@ -62,10 +62,10 @@ def load_recipe(path: Path) -> Recipe:
     states = [state for fold in folds for state in fold]
     if len(folds) < 2 or len(set(states)) < len(states):
         raise TableError(f"{path}: `folds` needs two or more lists, and no state in two of them.")
-    return recipe
+    return Recipe(text, readers, folds, stages, effort)
 
 
-def _stage(spec: dict[str, Any]) -> Stage:
+def _stage(spec: dict[str, Any], mixtures: dict[str, Any]) -> Stage:
     schedule = Schedule(int(spec["steps"]), float(spec["rate"]), float(spec["cooling"]))
-    shares = {source: float(share) for source, share in spec["shares"].items()}
+    shares = {source: float(share) for source, share in mixtures[spec["mixture"]].items()}
     return Stage(schedule, int(spec["batch_pixels"]), shares)

@@ -6,25 +6,25 @@ from pathlib import Path
 
 import numpy as np
 
-from census.alphabet import encode, fold
+from census.alphabet import encode
 from census.errors import UsageError
-from census.layout.form import Field
-from census.lexicon.tables import PLACE_FIELDS, word_list
+from census.kinds import HEADING_FIELDS, PLACE_FIELDS, Kind
 from census.reading.model import OTHER
 from census.training.batches import Replay, Sample, Source
 from census.training.classes import class_of, classes_of
 from census.training.corpora import handwritten_lines, mnist_digits
 from census.training.real_cells import Drawer, RealCell
 from census.training.splicing import Splicer
-from census.training.synthetic.cells import NARROW_ROWS, CellPainter
+from census.training.synthetic.cells import NARROW_ROWS, Backgrounds, CellPainter
 from census.training.synthetic.glyphs import load_fonts
-from census.training.synthetic.texts import Urn
+from census.training.synthetic.texts import Texts
 
-SYNTHETIC_KINDS = ("name", "word", "birthplace", "relation", *NARROW_ROWS)
+SYNTHETIC_KINDS = ("name", "word", "trade", "birthplace", "relation", *NARROW_ROWS)
 _REAL_GROUPS = {
     "name": "real_names",
     "age": "real_ages",
     "immigration_year": "real_years",
+    **dict.fromkeys(HEADING_FIELDS, "real_headings"),
     **dict.fromkeys(("sex", "race", "marital"), "real_codes"),
     **dict.fromkeys(("relation", *PLACE_FIELDS), "real_terms"),
 }
@@ -45,51 +45,66 @@ class Sources:
         return handwritten_lines(self._handwriting)
 
     def for_line_reader(self, real: Sequence[RealCell], splicer: Splicer) -> dict[str, Source]:
-        sources: dict[str, Source] = {
-            kind: partial(_synthetic_line, self.painter, kind) for kind in SYNTHETIC_KINDS
-        }
+        sources = line_sources(self.painter, real, splicer)
         if self._lines:
             sources["lines"] = partial(_other_line, self.painter, self._lines)
-        if splicer.has_pieces:
-            sources["spliced"] = splicer.sample
-            # The sheets name few places, and a reader that sees only those turns others into them.
-            sources["spliced_places"] = partial(
-                _spliced_place, splicer, Urn(word_list("birthplace"), 0.4)
-            )
-        groups: dict[str, list[RealCell]] = {}
-        for cell in real:
-            if group := _group_of(cell):
-                groups.setdefault(group, []).append(cell)
-        for group, cells in groups.items():
-            sources[group] = partial(_real_line, Drawer(cells, balance=0.5))
         return sources
 
-    def for_classifier(self, field: Field, real: Sequence[RealCell]) -> dict[str, Source]:
-        classes = classes_of(field.name)
+    def for_classifier(self, kind: Kind, real: Sequence[RealCell]) -> dict[str, Source]:
+        classes = classes_of(kind.name)
         sources: dict[str, Source] = {
-            "synthetic": Replay(partial(_synthetic_class, self.painter, field, classes)),
-            "other": partial(_something_else, self.painter, field, classes),
+            "synthetic": Replay(partial(_synthetic_class, self.painter, kind, classes)),
+            "other": partial(_something_else, self.painter, kind, classes),
         }
-        own = [cell for cell in real if cell.field == field.name]
-        if field.name == "age":  # other short numbers look just like ages
+        own = [cell for cell in real if cell.field == kind.name]
+        if kind.name == "age":  # other short numbers look just like ages
             own += [
                 c for c in real if c.field in ("age_married", "family") and c.text in classes[2:]
             ]
         if own:
-            sources["real"] = partial(_real_class, Drawer(own, balance=0.1), field, classes)
+            sources["real"] = partial(_real_class, Drawer(own, balance=0.1), kind, classes)
         return sources
 
 
-def _group_of(cell: RealCell) -> str | None:
+def line_sources(
+    painter: CellPainter, real: Sequence[RealCell], splicer: Splicer
+) -> dict[str, Source]:
+    empty = [cell for cell in real if not cell.label]
+    backgrounds = partial(_background, empty) if empty else None
+    sources: dict[str, Source] = {
+        kind: partial(_synthetic_line, painter, kind, backgrounds) for kind in SYNTHETIC_KINDS
+    }
+    if splicer.has_pieces:
+        sources["spliced"], sources["spliced_number"] = splicer.sample, splicer.number
+        # The sheets hold few words, and a reader that sees only those turns others into them.
+        texts = Texts()
+        for kind in ("name", "birthplace", "trade"):
+            sources[f"spliced_{kind}"] = partial(_spliced, splicer, texts, kind)
+    groups: dict[str, list[RealCell]] = {}
+    for cell in real:
+        groups.setdefault(_group_of(cell), []).append(cell)
+    for group, cells in groups.items():
+        sources[group] = partial(_real_line, Drawer(cells, balance=0.5))
+    return sources
+
+
+def _group_of(cell: RealCell) -> str:
     if cell.field in _REAL_GROUPS:
         return _REAL_GROUPS[cell.field]
     if cell.text.isdigit():
         return "real_numbers"
-    return "real_words" if cell.symbols else None
+    return "real_words" if len(cell.symbols) > 3 else "real_marks"
 
 
-def _synthetic_line(painter: CellPainter, kind: str, rng: np.random.Generator) -> Sample:
-    cell, entry = painter.cell(rng, kind)
+def _background(empty: Sequence[RealCell], rng: np.random.Generator, width: int) -> np.ndarray:
+    some = (empty[index] for index in rng.integers(len(empty), size=6))
+    return min(some, key=lambda cell: abs(cell.width - width)).cut(width)
+
+
+def _synthetic_line(
+    painter: CellPainter, kind: str, backgrounds: Backgrounds | None, rng: np.random.Generator
+) -> Sample:
+    cell, entry = painter.cell(rng, kind, backgrounds=backgrounds)
     return cell, encode(entry.label)
 
 
@@ -100,33 +115,31 @@ def _other_line(
     return painter.line(rng, ink), encode(text)
 
 
-def _spliced_place(splicer: Splicer, places: Urn, rng: np.random.Generator) -> Sample:
-    return splicer.spell(rng, fold(places.draw(rng))) or splicer.sample(rng)
+def _spliced(splicer: Splicer, texts: Texts, kind: str, rng: np.random.Generator) -> Sample:
+    return splicer.spell(rng, texts.entry(kind, rng).label) or splicer.sample(rng)
 
 
 def _real_line(drawer: Drawer, rng: np.random.Generator) -> Sample:
     cell = drawer.draw(rng)
-    return cell.distorted(rng), encode(cell.symbols)
+    return cell.distorted(rng), encode(cell.target)
 
 
 def _synthetic_class(
-    painter: CellPainter, field: Field, classes: list[str], rng: np.random.Generator
+    painter: CellPainter, kind: Kind, classes: list[str], rng: np.random.Generator
 ) -> Sample:
-    cell, entry = painter.cell(rng, field.name, field.width)
-    return cell, [class_of(field.name, classes, entry.value)]
+    cell, entry = painter.cell(rng, kind.name, kind.convnet)
+    return cell, [class_of(kind.name, classes, entry.value)]
 
 
 def _something_else(
-    painter: CellPainter, field: Field, classes: list[str], rng: np.random.Generator
+    painter: CellPainter, kind: Kind, classes: list[str], rng: np.random.Generator
 ) -> Sample:
     """A word where it does not belong, as in a note written across the columns."""
-    cell, entry = painter.cell(rng, "word", field.width if field.name == "relation" else 160)
-    start = rng.integers(0, max(min(cell.shape[1] - field.width, 24), 1))
-    return cell[:, start : start + field.width], [classes.index(OTHER if entry.written else "")]
+    cell, entry = painter.cell(rng, "word", kind.convnet if kind.name == "relation" else 200)
+    start = rng.integers(0, max(min(cell.shape[1] - kind.convnet, 24), 1))
+    return cell[:, start : start + kind.convnet], [classes.index(OTHER if entry.written else "")]
 
 
-def _real_class(
-    drawer: Drawer, field: Field, classes: list[str], rng: np.random.Generator
-) -> Sample:
+def _real_class(drawer: Drawer, kind: Kind, classes: list[str], rng: np.random.Generator) -> Sample:
     cell = drawer.draw(rng)
-    return cell.distorted(rng, field.width), [class_of(field.name, classes, cell.text)]
+    return cell.distorted(rng, kind.convnet), [class_of(kind.name, classes, cell.text)]

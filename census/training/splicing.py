@@ -4,6 +4,7 @@ A reader that sees the same 2,000 names again and again learns the names. Splice
 keep the strokes real and make it read the letters.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,16 +13,17 @@ import cv2
 import numpy as np
 import torch
 
-from census.alphabet import LETTERS, encode
+from census.alphabet import LETTERS, TAGS, encode
+from census.reading.alignment import align
 from census.training.batches import Sample
-from census.training.networks import LineReader
+from census.training.networks.layers import LineReader
 from census.training.real_cells import RealCell, roughen
 
 FRAME_PIXELS = 4
 WORST_ALIGNMENT = -2.2  # mean log probability of a symbol, below which its place is a guess
 REPEATS_KEPT = 2
 LONGEST_RUN = 4
-WIDEST_FRAME = 170  # a spelt word borrows its margins from a cell narrower than a name's
+WIDEST_FRAME = 216  # a spelt word borrows its margins from a cell narrower than a name's
 _SLANTS = np.linspace(-0.1, 0.9, 11)
 
 
@@ -30,29 +32,6 @@ class _Aligned:
     upright: np.ndarray
     symbols: str
     cuts: np.ndarray  # x before each symbol, and after the last
-
-
-def align(log_frames: np.ndarray, labels: list[int]) -> tuple[np.ndarray, float]:
-    """The frame at the middle of each label on the best CTC path, and that path's score."""
-    states = np.zeros(2 * len(labels) + 1, int)
-    states[1::2] = labels
-    may_skip = np.r_[False, False, states[2:] != states[:-2]]
-    scores = np.r_[0, np.full(len(states) - 1, -np.inf)]
-    moves = []
-    for frame in log_frames[:, states]:
-        options = np.full((3, len(states)), -np.inf)
-        options[0], options[1, 1:], options[2, 2:] = scores, scores[:-1], scores[:-2]
-        options[2, ~may_skip] = -np.inf
-        moves.append(options.argmax(axis=0))
-        scores = options.max(axis=0) + frame
-    state = len(states) - 2 + int(scores[-2:].argmax())
-    score, path = float(scores[state]), []
-    for move in reversed(moves):
-        path.append(state)
-        state -= move[state]
-    ordered, symbols = np.array(path[::-1]), np.arange(1, len(states), 2)
-    middles = (ordered.searchsorted(symbols) + ordered.searchsorted(symbols, "right")) / 2
-    return middles, score
 
 
 def _sheared(cell: np.ndarray, slant: float) -> np.ndarray:
@@ -80,9 +59,11 @@ class _RealHand:
                         cell.upright[:, cell.cuts[start] : cell.cuts[end]]
                     )
 
-    def join(self, rng: np.random.Generator, pieces: list[np.ndarray], symbols: str) -> Sample:
+    def join(
+        self, rng: np.random.Generator, pieces: list[np.ndarray], symbols: str, widen: float = 1
+    ) -> Sample:
         joined = _sheared(np.hstack(pieces), rng.normal(-self.slant, 0.2))
-        size = (max(round(joined.shape[1] * rng.uniform(0.8, 1.2)), 48), len(joined))
+        size = (max(round(joined.shape[1] * widen * rng.uniform(0.72, 1.12)), 48), len(joined))
         return roughen(rng, cv2.resize(joined, size)), encode(symbols)
 
 
@@ -91,31 +72,45 @@ def _with_capitals(symbols: str) -> str:
 
 
 class Splicer:
-    def __init__(self, reader: LineReader, cells: Sequence[RealCell]) -> None:
+    def __init__(
+        self, reader: LineReader, cells: Sequence[RealCell], by_early_layers: bool = True
+    ) -> None:
+        """The early layers align best, since an LSTM may emit a letter well away from its ink."""
         by_sheet: dict[object, dict[str, list[RealCell]]] = defaultdict(lambda: defaultdict(list))
         for cell in cells:
-            if cell.width > 80 and len(cell.symbols) > 3 and "?" not in cell.label:
+            words = cell.width > 100 and len(cell.symbols) > 3
+            if (
+                (words or re.fullmatch(r"\d\d\d?", cell.symbols))
+                and cell.row
+                and "?" not in cell.label
+            ):
                 by_sheet[cell.sheet][cell.symbols].append(cell)
         self._hands: list[_RealHand] = []
+        self._numbers: list[_RealHand] = []
         for by_text in by_sheet.values():
             chosen = [cell for same in by_text.values() for cell in same[:REPEATS_KEPT]]
             pictures = [cell.cut() for cell in chosen]
-            slant = _slant(pictures)
+            slant = _slant([picture for picture in pictures if picture.shape[1] > 100] or pictures)
             aligned = [
                 found
                 for cell, picture in zip(chosen, pictures, strict=True)
-                if (found := _cut_points(reader, picture, cell.symbols, slant))
+                if (
+                    found := _cut_points(
+                        _frames(reader, picture, by_early_layers), picture, cell.symbols, slant
+                    )
+                )
             ]
-            if len(aligned) > 10:
-                self._hands.append(_RealHand(slant, aligned))
+            for hands, digits in ((self._hands, False), (self._numbers, True)):
+                if len(own := [cell for cell in aligned if cell.symbols.isdigit() == digits]) > 10:
+                    hands.append(_RealHand(slant, own))
 
     @property
     def has_pieces(self) -> bool:
-        return bool(self._hands)
+        return bool(self._hands and self._numbers)
 
-    def spell(self, rng: np.random.Generator, symbols: str) -> Sample | None:
+    def spell(self, rng: np.random.Generator, target: str) -> Sample | None:
         """A chosen text, from the first of a few hands that has all its letters."""
-        text = _with_capitals(symbols)
+        text = _with_capitals(re.sub(f"[{TAGS}]", " ", target).strip())
         for index in rng.integers(len(self._hands), size=8):
             hand = self._hands[index]
             frames = [c for c in hand.cells if c.upright.shape[1] < WIDEST_FRAME]
@@ -129,8 +124,16 @@ class Splicer:
                     run = run[:-1]
                 pieces.append(hand.runs[run][rng.integers(len(hand.runs[run]))])
                 rest = rest[len(run) :]
-            return hand.join(rng, [*pieces, frame.upright[:, frame.cuts[-1] :]], symbols)
+            end = frame.upright[:, frame.cuts[-1] :]
+            return hand.join(rng, [*pieces, end[:, : rng.integers(6, 40)]], target)
         return None
+
+    def number(self, rng: np.random.Generator) -> Sample:
+        """The first digit of one number and the last of another."""
+        hand = self._numbers[rng.integers(len(self._numbers))]
+        first, last = (hand.cells[at] for at in rng.integers(len(hand.cells), size=2))
+        pieces = [first.upright[:, : first.cuts[1]], last.upright[:, last.cuts[-2] :]]
+        return hand.join(rng, pieces, first.symbols[0] + last.symbols[-1], widen=1.1)
 
     def sample(self, rng: np.random.Generator) -> Sample:
         """Nonsense from longer pieces, whose joins are fewer."""
@@ -159,12 +162,15 @@ class Splicer:
         return hand.join(rng, pieces, text)
 
 
+@torch.no_grad()
+def _frames(reader: LineReader, picture: np.ndarray, by_early_layers: bool) -> np.ndarray:
+    whole, _, early = reader.eval().outputs(torch.from_numpy(picture[None]))
+    return (early if by_early_layers else whole)[0].numpy()
+
+
 def _cut_points(
-    reader: LineReader, picture: np.ndarray, symbols: str, slant: float
+    frames: np.ndarray, picture: np.ndarray, symbols: str, slant: float
 ) -> _Aligned | None:
-    with torch.no_grad():
-        # The convolutions alone: an LSTM may emit a letter well away from its ink.
-        frames = reader.eval().both_outputs(torch.from_numpy(picture[None]))[1][0].numpy()
     middles, score = align(frames, encode(symbols))
     if not score > WORST_ALIGNMENT * len(symbols):
         return None
@@ -172,7 +178,7 @@ def _cut_points(
     xs = middles * FRAME_PIXELS
     ink = cv2.blur(upright[6:28].astype("f4"), (3, 1)).sum(axis=0)
     cuts = []
-    for before, after in zip(np.r_[xs[0] - 16, xs], np.r_[xs, xs[-1] + 20], strict=True):
+    for before, after in zip(np.r_[xs[0] - 20, xs], np.r_[xs, xs[-1] + 24], strict=True):
         # The thinnest place in the middle half of the way between two letters.
         low, high = np.clip(
             [0.75 * before + 0.25 * after, 0.25 * before + 0.75 * after], 0, len(ink) - 1

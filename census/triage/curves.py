@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from census.triage.calibration import wilson_bound
+from census.triage.audit import interval
 
 NEVER_ACCEPTED = -1.0
 
@@ -56,10 +56,7 @@ class Curve:
     @property
     def interval(self) -> tuple[float, float]:
         """95%, for a measured error among the accepted cells."""
-        low, high = (
-            wilson_bound(round(self.accepted_wrong), self.accepted, z) for z in (-1.96, 1.96)
-        )
-        return max(low, 0), high
+        return interval(round(self.accepted_wrong), self.accepted)
 
     def points(self) -> list[Point]:
         points, cells, wrong = [], 0.0, 0.0

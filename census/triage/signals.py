@@ -3,16 +3,16 @@
 import math
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
-from census.reading.cell_reader import Evidence
 from census.reading.decoder import probabilities
+from census.reading.evidence import Evidence
 
 SIGNALS = (
     "odds",  # the reading's share of the evidence
     "odds_by_ink",  # the same without the context
     "fit",  # how far the grammar pulled it from what the line reader saw
     "sharpness",
+    "dissent",  # how little the least convinced reader believes it
+    "easy",  # the first reader settled it alone
     "convnet",
     "rarity",
     "unlisted",
@@ -22,38 +22,55 @@ SIGNALS = (
     "surname",
     "column_sharpness",  # a writer who is hard to read is so all down the sheet
     "row_sharpness",
+    "coarseness",  # of the scan
 )
+FINE_ROW_PIXELS = 32
 
 
-def signals_of(rows: Sequence[Mapping[str, Evidence]]) -> list[dict[str, np.ndarray]]:
+def signals_of(
+    rows: Sequence[Mapping[str, Evidence]], row_pixels: float
+) -> list[dict[str, list[float]]]:
     """A vector in the order of SIGNALS for every cell that has a reading."""
     columns: dict[str, list[float]] = {}
     for row in rows:
         for field, cell in row.items():
-            if cell.best and cell.best.value:
+            if cell.value:
                 columns.setdefault(field, []).append(cell.sharpness)
     column_means = {field: sum(values) / len(values) for field, values in columns.items()}
-    return [
-        {
-            field: _vector(cell, column_means.get(field, 0), row)
+    coarseness = max(math.log(FINE_ROW_PIXELS / row_pixels), 0)
+    signals = []
+    for row in rows:
+        written = [cell.sharpness for cell in row.values() if cell.value]
+        shared = [sum(written) / max(len(written), 1), coarseness]
+        signals.append({
+            field: [*_own_signals(cell), column_means.get(field, 0), *shared]
             for field, cell in row.items()
             if cell.candidates
-        }
-        for row in rows
-    ]
+        })  # fmt: skip
+    return signals
 
 
 def _log_odds(chance: float) -> float:
     return math.log((chance + 1e-4) / (1 - chance + 1e-4))
 
 
-def _vector(cell: Evidence, column_sharpness: float, row: Mapping[str, Evidence]) -> np.ndarray:
+def _own_signals(cell: Evidence) -> list[float]:
     best = cell.candidates[0]
-    return np.array([
+    beliefs = (
+        sum(
+            chance
+            for other, chance in zip(each.candidates, probabilities(each.candidates), strict=True)
+            if other.value == best.value
+        )
+        for each in cell.opinions
+    )
+    return [
         _log_odds(probabilities(cell.candidates)[0]),
         _log_odds(cell.by_ink[best.value]),
         -math.log1p(max(-best.fit, 0)),
         cell.sharpness,
+        1 - min(beliefs),
+        len(cell.opinions) == 1,
         -math.log1p(-cell.by_convnet.get(best.value, 0)),
         math.log1p(-math.log(min(best.prior, 1))),
         not best.listed,
@@ -61,6 +78,4 @@ def _vector(cell: Evidence, column_sharpness: float, row: Mapping[str, Evidence]
         math.log1p(len(best.value)),
         "/" in best.value,
         "surname" in best.parts,
-        column_sharpness,
-        sum(other.sharpness for other in row.values()) / len(row),
-    ])  # fmt: skip
+    ]

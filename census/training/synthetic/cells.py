@@ -1,6 +1,7 @@
 """Synthetic cells, in the shape that layout.cells cuts real ones."""
 
 from collections import defaultdict, deque
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -20,7 +21,11 @@ from census.training.synthetic.glyphs import Font, Strokes
 from census.training.synthetic.hand import Hand, draw
 from census.training.synthetic.texts import Entry, Texts
 
-NARROW_ROWS = {"sex": 1.05, "race": 1.38, "age": 1.38, "marital": 1.38, "year": 1.7}
+NARROW_ROWS = {
+    "sex": 1.05, "race": 1.38, "age": 1.38, "marital": 1.38, "year": 1.7, "code": 1.38, "number": 2,
+}  # fmt: skip
+WIDEST_WRITING = 280
+Backgrounds = Callable[[np.random.Generator, int], np.ndarray]  # an empty cell of a width
 BASELINE = TOP_MARGIN + ROW_PIXELS
 _HEADROOM = 14  # drawn above and below, to be seen as a neighbour's ascenders and descenders
 _TALL = CELL_HEIGHT + 2 * _HEADROOM
@@ -42,10 +47,14 @@ def write_entry(rng: np.random.Generator, hand: Hand, written: str) -> Strokes:
     if written.endswith("/12"):
         years, _, months = written[:-3].rpartition(" ")
         whole, above, below = hand.write(years), hand.write(months), hand.write("12")
-        x, size = extent(whole) + rng.uniform(-1, 4), rng.uniform(0.45, 0.7)
+        x, size = extent(whole) + rng.uniform(-1, 4), rng.uniform(0.45, 0.8)
         if rng.random() < 0.65:
-            places = [(x + (8 if len(months) == 1 else 3), 14), (x, 10 - 21 * size)]
-            bar = [[x, 11], [x + 30 * size, rng.uniform(11, 15)]]
+            level = rng.uniform(7, 15)
+            places = [
+                (x + rng.uniform(2, 11) / len(months), level + rng.uniform(1.5, 5)),
+                (x + rng.uniform(-3, 2), level - 1 - 21 * size),
+            ]
+            bar = [[x, level], [x + rng.uniform(18, 32) * size, level + rng.uniform(-1, 4)]]
         else:
             slash = x + extent(above) * size
             places, bar = [(x, 12), (slash + 2, -2)], [[slash - 7, -1], [slash + 7, 24]]
@@ -62,24 +71,32 @@ class CellPainter:
         self._recent: dict[bool, deque[np.ndarray]] = defaultdict(lambda: deque(maxlen=12))
 
     def cell(
-        self, rng: np.random.Generator, kind: str, width: int | None = None
+        self,
+        rng: np.random.Generator,
+        kind: str,
+        width: int | None = None,
+        backgrounds: Backgrounds | None = None,
     ) -> tuple[np.ndarray, Entry]:
         """A cell of a kind that Texts knows. A wide one fits its text unless given a `width`."""
         narrow = kind in NARROW_ROWS
-        empty = rng.random() < (0.2 if kind == "year" else 0.02)
+        empty = rng.random() < (0.15 if kind in ("year", "code") else 0.02)
         entry = Entry("") if empty else self._texts.entry(kind, rng)
         if narrow:
-            width = cut_width(NARROW_ROWS[kind])
+            roomy = 0.45 * len(entry.written) + 0.5 if kind == "number" else np.inf
+            width = cut_width(min(NARROW_ROWS[kind], roomy))
         if width and entry.written.isdigit() and rng.random() < 0.4:
             ink = self._real_digits(rng, entry.written, width)
         else:
             ink = self._written(rng, entry.written, width, narrow)
+        if backgrounds and rng.random() < 0.4:
+            cell = np.maximum(ink[_HEADROOM:-_HEADROOM], backgrounds(rng, ink.shape[1]))
+            return film.damage(rng, cell, 0.4), entry
         return self._on_form(rng, ink, narrow), entry
 
     def line(self, rng: np.random.Generator, ink: np.ndarray) -> np.ndarray:
         """A tightly cropped line from another collection, as if written in a cell."""
         height = int(rng.integers(27, 41))
-        width = max(int(ink.shape[1] * height / ink.shape[0] * rng.uniform(0.8, 1.25)), 4)
+        width = max(int(ink.shape[1] * height / ink.shape[0] * rng.uniform(0.85, 1.45)), 4)
         small = cv2.resize(ink, (width, height), interpolation=cv2.INTER_AREA)
         top = _HEADROOM + BASELINE - height * rng.uniform(0.68, 0.9)
         placed = film.shifted(small, (_TALL, max(width + 22, 48)), rng.uniform(6, 14), top)
@@ -89,19 +106,26 @@ class CellPainter:
         self, rng: np.random.Generator, written: str, width: int | None, narrow: bool
     ) -> np.ndarray:
         strokes = write_entry(rng, Hand(rng, self._fonts), written)
-        tall = rng.uniform(0.55, 0.95) if narrow else rng.uniform(0.58, 1.05)
-        wide = tall * rng.uniform(0.8, 1.5) if narrow else rng.uniform(0.6, 1.2)
+        tall = rng.uniform(0.45, 1.0) if narrow else rng.uniform(0.6, 1.15)
+        wide = tall * rng.uniform(0.8, 1.5) if narrow else rng.uniform(0.7, 1.5)
         length = extent(strokes) + 1
         if width:
             wide = min(wide, (width - rng.uniform(10, 22)) / length)
             slack = width - 18 - length * wide
             left = 9 + slack * rng.beta(2, 2 if narrow else 4) + rng.normal(0, 1.5)
         else:
-            wide, left = min(wide, 205 / length), rng.uniform(4, 18)
-            width = max(int(left + length * wide + rng.uniform(2, 22)), 48)
+            wide, left = min(wide, WIDEST_WRITING / length), rng.uniform(4, 20)
+            width = max(int(left + length * wide + rng.uniform(0, 24)), 48)
         origin = (left, _HEADROOM + BASELINE - rng.uniform(-2.5, 6))
-        pixels = [stroke * (wide, -tall) + origin for stroke in strokes]
-        return draw(pixels, (_TALL, width), rng.uniform(0.7, 1.5), rng.uniform(0, 0.5))
+        # Running out of room, a writer crams the last letters.
+        cram = rng.uniform(0, 0.35) if rng.random() < 0.3 else 0
+        pixels = [
+            stroke * (wide, -tall) * (1 + (cram, 0) * (1 - stroke / length)) + origin
+            for stroke in strokes
+        ]
+        pressure = rng.uniform(0.2, 0.7) if rng.random() < 0.4 else 0
+        ink = draw(pixels, (_TALL, width), rng.uniform(0.7, 1.6), rng.uniform(0, 0.6), pressure)
+        return film.fade(rng, ink) if rng.random() < 0.2 else ink
 
     def _real_digits(self, rng: np.random.Generator, number: str, width: int) -> np.ndarray:
         pieces = []
@@ -133,5 +157,5 @@ class CellPainter:
                 }[side]
                 cell = np.maximum(cell, film.shifted(other, shape, x, y - _HEADROOM))
         recent.append(ink)
-        faded = cv2.convertScaleAbs(cell, alpha=min(rng.uniform(0.45, 1.5), 1))
+        faded = cv2.convertScaleAbs(cell, alpha=min(rng.uniform(0.25, 1.6), 1))
         return film.damage(rng, np.maximum(faded, film.rules(rng, shape, margin)), 1.0)

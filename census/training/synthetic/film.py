@@ -26,6 +26,8 @@ def rules(rng: np.random.Generator, shape: tuple[int, ...], margin: float) -> np
     across = profile(shape[0], (TOP_MARGIN, TOP_MARGIN + ROW_PIXELS), 1.1)[:, None]
     down = profile(shape[1], (margin, shape[1] - margin), 1.9)[None]
     wear = 1 + rng.uniform(0, 0.4) * smooth_noise(rng, shape, 4)
+    if rng.random() < 0.4:  # many printings dot their row rules
+        wear *= 0.7 + 0.3 * np.sin(np.arange(shape[1], dtype="f4") * rng.uniform(1.2, 2.6))
     return np.maximum(across * wear, down).clip(0, 255).astype("u1")
 
 
@@ -35,6 +37,20 @@ def warp(rng: np.random.Generator, ink: np.ndarray, strength: float) -> np.ndarr
     columns += strength * smooth_noise(rng, ink.shape, 9)
     rows += 0.7 * strength * smooth_noise(rng, ink.shape, 13)
     return cv2.remap(ink, columns, rows, cv2.INTER_LINEAR)
+
+
+def respace(rng: np.random.Generator, ink: np.ndarray) -> np.ndarray:
+    """Widen some letters and narrow others, keeping the ends in place."""
+    rows, columns = np.indices(ink.shape, "f4")
+    places = np.exp(0.22 * smooth_noise(rng, (1, ink.shape[1]), 16)).cumsum(axis=1)
+    columns[:] = (places - places[0, 0]) * (ink.shape[1] - 1) / (places[0, -1] - places[0, 0])
+    return cv2.remap(ink, columns, rows, cv2.INTER_LINEAR)
+
+
+def fade(rng: np.random.Generator, ink: np.ndarray) -> np.ndarray:
+    """A pen that runs dry, or a pencil: patches of the strokes all but vanish."""
+    patches = smooth_noise(rng, ink.shape, int(rng.integers(2, 9)))
+    return (ink * (0.8 + rng.uniform(0.15, 0.4) * patches).clip(0.1, 1)).astype("u1")
 
 
 def repen(rng: np.random.Generator, ink: np.ndarray) -> np.ndarray:

@@ -31,7 +31,7 @@ def spline(points: np.ndarray) -> np.ndarray:
 class Hand:
     """Writes text as pen paths, in glyph units with y up and the baseline at 0."""
 
-    def __init__(self, rng: np.random.Generator, fonts: list[Font], palmer: float = 0.55) -> None:
+    def __init__(self, rng: np.random.Generator, fonts: list[Font], palmer: float = 0.62) -> None:
         self._rng = rng
         self._small = self._pick_font(fonts, palmer)
         self._large = self._pick_font(fonts, palmer)
@@ -43,6 +43,7 @@ class Hand:
         self._capital_size = rng.uniform(0.85, 1.2, 2)
         self._tremor = rng.uniform(0.3, 1.05)
         self._lifts = rng.choice([0, 0.05, 0.3])
+        self._haste = rng.uniform(0, 0.45) * (rng.random() < 0.6)
 
     def _pick_font(self, fonts: list[Font], palmer: float) -> Font | None:
         if not fonts or self._rng.random() < palmer:
@@ -58,7 +59,10 @@ class Hand:
 
         def lift() -> None:
             if joined:
-                strokes.append(spline(np.vstack([*joined, joined[-1][-1] + rng.uniform(0, 5, 2)])))
+                flourish = rng.uniform(0, 5, 2) * (3 if rng.random() < 0.1 else 1, 1)
+                strokes.append(
+                    spline(self._hurried(np.vstack([*joined, joined[-1][-1] + flourish])))
+                )
                 joined.clear()
 
         for character in text:
@@ -91,6 +95,13 @@ class Hand:
         lift()
         return self._distort(strokes)
 
+    def _hurried(self, points: np.ndarray) -> np.ndarray:
+        """A quick hand cuts corners: loops close, arches flatten and a word's end dwindles."""
+        haste = self._haste * np.linspace(0.5, 1.2, len(points) - 2)[:, None]
+        small = points[1:-1, 1:] < 12
+        points[1:-1] += haste * small * ((points[:-2] + points[2:]) / 2 - points[1:-1])
+        return points
+
     def _letter_size(self, character: str) -> np.ndarray:
         size = self._rng.normal(1, 0.09, 2)
         return size * self._capital_size if character.isupper() else size
@@ -120,10 +131,18 @@ class Hand:
         return np.split(points, np.cumsum([len(stroke) for stroke in strokes[:-1]]))
 
 
-def draw(strokes: Strokes, shape: tuple[int, int], pen: float, shading: float) -> np.ndarray:
-    """Ink paths given in pixels. A flexible nib (`shading`) widens the downstrokes."""
+def draw(
+    strokes: Strokes, shape: tuple[int, int], pen: float, shading: float, pressure: float = 0
+) -> np.ndarray:
+    """Ink paths given in pixels. `shading` widens downstrokes, and `pressure` fades the others."""
     fine = np.zeros((shape[0] * 2, shape[1] * 2), "u1")
-    cv2.polylines(fine, [(s * 16).astype("i4") for s in strokes], False, 255, 1, cv2.LINE_AA, 3)
+    paths = [(stroke * 16).astype("i4") for stroke in strokes]
+    cv2.polylines(fine, paths, False, round(255 * (1 - pressure)), 1, cv2.LINE_AA, 3)
+    if pressure and paths:
+        steps = np.vstack([np.stack([path[:-1], path[1:]], axis=1) for path in paths])
+        moves = steps[:, 1] - steps[:, 0]
+        falling = steps[moves[:, 1] > 0.3 * np.abs(moves[:, 0])]
+        cv2.polylines(fine, list(falling), False, 255, 1, cv2.LINE_AA, 3)
     across, down = pen * (0.75 + shading), pen * 0.75
     spread = cv2.GaussianBlur(fine, (0, 0), sigmaX=across, sigmaY=down)
     inked = cv2.convertScaleAbs(spread, alpha=1.2 + 2.1 * pen * pen)

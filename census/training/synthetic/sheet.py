@@ -11,9 +11,10 @@ import cv2
 import numpy as np
 
 from census.alphabet import STROKE
-from census.layout.anchors import transform
+from census.kinds import DEFAULT_FIELDS, PLACE_FIELDS
 from census.layout.form import Form, blank_ink, load_form
-from census.lexicon.tables import PLACE_FIELDS, word_list
+from census.layout.levelling import transform
+from census.lexicon.tables import word_list
 from census.spreadsheet import table_writer
 from census.training.synthetic.cells import extent, write_entry
 from census.training.synthetic.hand import Hand, draw
@@ -22,6 +23,7 @@ from census.training.synthetic.texts import INITIALS, Urn
 PIXELS_PER_ROW = 30
 PEOPLE = 44
 PLACES = ("Ohio", "Ohio", "Ohio", "Indiana", "Kentucky", "Pennsylvania", "Germany", "Italy")
+HEADING = {"state": "Ohio", "county": "Adams", "district": "1-12", "sheet": "3"}
 Person = dict[str, str]
 
 
@@ -58,7 +60,11 @@ def paint_sheet(form: Form, people: list[Person], rng: np.random.Generator) -> n
     for rule in (*corners, *corners.transpose(1, 0, 2)):
         cv2.polylines(ink, [rule.round().astype("i4")], False, 190)
     hand = Hand(rng, fonts=[])
-    strokes = [s * (1.2, -1.1) + (190, 75) for s in hand.write("Synthetic sheet of made up people")]
+    strokes = [s * (1.2, -1.1) + (800, 90) for s in hand.write("Synthetic sheet of made up people")]
+    for name, text in HEADING.items():
+        box = np.reshape(form.heading[name], (2, 2))
+        (left, _), (_, bottom) = transform(box, form.to_pixels(PIXELS_PER_ROW))
+        strokes += [path * (1.3, -1.1) + (left + 14, bottom - 6) for path in hand.write(text)]
     for row, person in enumerate(people):
         for name, text in person.items():
             column = form.fields[name].column
@@ -78,9 +84,9 @@ def write_sample(path: Path, seed: int = 4) -> None:
     people = [person for person, _ in zip(made_up_people(rng), range(PEOPLE), strict=False)]
     path.parent.mkdir(parents=True, exist_ok=True)
     cv2.imwrite(str(path), paint_sheet(form, people, rng), [cv2.IMWRITE_JPEG_QUALITY, 60])
-    with table_writer(path.with_suffix(".csv"), ["row", *form.fields]) as write:
+    with table_writer(path.with_suffix(".csv"), ["row", *DEFAULT_FIELDS]) as write:
         for row, person in enumerate(people, 1):
-            write([row, *(person[name].replace(f"{STROKE},", "—,") for name in form.fields)])
+            write([row, *(person[name].replace(f"{STROKE},", "—,") for name in DEFAULT_FIELDS)])
 
 
 if __name__ == "__main__":

@@ -4,21 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from census.alphabet import STROKE, fold, name_symbols
-from census.lexicon.tables import Weights, vocabulary, word_list
+from census.alphabet import STROKE, fold, tagged_name
+from census.lexicon.tables import Weights, trades, vocabulary, word_list
+from census.names import capitalise
 
 INITIALS = "AAABBCCDDEEEFFGHHIJJKLLMMMNOPQRRSTUVWWYZ"
+CODES = "Yes yes Yes No no No O R E W NP Na Pa Al Un WW Sp Civ X V B Mu M1 M2 Mar Nev Sep Wd"
 
 
 @dataclass(frozen=True)
 class Entry:
     written: str  # with STROKE first where the surname is repeated
     value: str = ""  # the standard form, for closed lists
-    is_name: bool = False
+    name: str = ""  # with its comma, whether or not that is written
 
     @property
     def label(self) -> str:
-        return name_symbols(self.written) if self.is_name else fold(self.written)
+        return tagged_name(self.name) if self.name else fold(self.written)
 
 
 class Urn:
@@ -36,6 +38,8 @@ class Texts:
     def __init__(self) -> None:
         self._surnames = Urn(word_list("surname"), 0.65)
         self._given = Urn(word_list("male") | word_list("female"), 0.6)
+        languages = {term.standard: term.weight for term in vocabulary("language")}
+        self._trades = Urn(trades("occupation") | trades("industry") | languages, 0.3)
         self._closed = {
             name: Urn({term.standard: term.weight for term in vocabulary(name)}, 0.4)
             for name in ("sex", "race", "marital", "relation")
@@ -48,13 +52,20 @@ class Texts:
 
     def entry(self, kind: str, rng: np.random.Generator) -> Entry:
         if kind == "name":
-            return Entry(self._name(rng), is_name=True)
+            return self._name(rng)
+        if kind == "trade":
+            words = self._trades.draw(rng)
+            return Entry(str(rng.choice([words.capitalize(), words.title(), words.lower()])))
+        if kind == "code":
+            return Entry(str(rng.choice(CODES.split())))
+        if kind == "number":
+            return Entry(self._number(rng))
         if kind == "word":
             return Entry(self._surnames.draw(rng).title())
         if kind == "age":
             return self._age(rng)
         if kind == "year":
-            return Entry("Un" if rng.random() < 0.06 else str(rng.integers(1845, 1931)))
+            return Entry("Un" if rng.random() < 0.06 else str(rng.integers(1835, 1931)))
         written = value = self._closed[kind].draw(rng)
         if (variants := self._variants[kind, value]) and rng.random() < 0.2:
             written = variants[rng.integers(len(variants))]
@@ -63,12 +74,12 @@ class Texts:
         # A large small letter often serves as the capital.
         return Entry(written.lower() if rng.random() < 0.2 else written, value)
 
-    def _name(self, rng: np.random.Generator) -> str:
+    def _name(self, rng: np.random.Generator) -> Entry:
         def initial() -> str:
             return INITIALS[rng.integers(len(INITIALS))] + ("." if rng.random() < 0.3 else "")
 
-        surname = self._surnames.draw(rng).title() + ("," if rng.random() < 0.4 else "")
-        parts = [STROKE if rng.random() < 0.35 else surname]
+        surname = STROKE if rng.random() < 0.3 else capitalise(self._surnames.draw(rng))
+        parts = []
         if rng.random() < 0.01:
             parts.append("Mrs")
         parts.append(initial() if rng.random() < 0.05 else self._given.draw(rng).title())
@@ -76,7 +87,20 @@ class Texts:
             parts.append(initial() if chance > 0.04 else self._given.draw(rng).title())
         if rng.random() < 0.015:
             parts.append(str(rng.choice(["Jr", "Jr.", "Sr"])))
-        return " ".join(parts) + ("-H" if rng.random() < 0.04 else "")
+        rest = " ".join(parts) + ("-H" if rng.random() < 0.04 else "")
+        gap = " " if surname == STROKE else str(rng.choice([" ", ", ", ","], p=(0.6, 0.3, 0.1)))
+        return Entry(surname + gap + rest, name=f"{surname}, {rest}")
+
+    @staticmethod
+    def _number(rng: np.random.Generator) -> str:
+        """A count, a sum of money, a district or a clerk's code."""
+        if (style := rng.random()) < 0.12:
+            return "".join(rng.choice(list("0123456789VVX"), 4))
+        if style < 0.2:
+            return f"{rng.integers(1, 100)}{rng.choice(['-', '.'])}{rng.integers(1, 100)}"
+        if style < 0.3:
+            return f"{rng.integers(100):02}"
+        return str(int(10 ** rng.uniform(0, 3)) * (100 if style < 0.4 else 1))[:5]
 
     @staticmethod
     def _age(rng: np.random.Generator) -> Entry:

@@ -1,0 +1,1 @@
+"""Makes a form definition from a few scans."""

@@ -1,0 +1,156 @@
+"""A column's cells to ranked readings. The first reader settles the easy ones alone."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from census.alphabet import encode
+from census.kinds import HEADING_FIELDS, Kind
+from census.layout.cells import InkMap, aspect, cut_width
+from census.reading import rover
+from census.reading.adaptation import adapted
+from census.reading.decoder import Beam, Candidate, Decoder, probabilities
+from census.reading.evidence import Evidence, Opinion
+from census.reading.grammars import load_grammar, tagged_words
+from census.reading.model import ATTENTION, OTHER, Model
+
+
+@dataclass(frozen=True)
+class Search:
+    """How a grammar is searched. The values were chosen on out-of-fold readings."""
+
+    beam: Beam
+    prior_power: float = 1.0
+    blank_penalty: float = 0.0  # the line readers drop letters more often than they add them
+    # A misfit of this size halves the trust in a reader's choice among listed values.
+    half_trust_misfit: float = np.inf
+
+
+SEARCHES = {  # by pool
+    "name": Search(Beam(200, 1e-6, 24), prior_power=0.8, blank_penalty=0.5),
+    "place": Search(Beam(120, 1e-13, 30), prior_power=1.2, half_trust_misfit=7),
+    "trade": Search(Beam(120, 1e-7, 16), prior_power=0.8, blank_penalty=0.3),
+}
+SMALL_SEARCH = Search(Beam(60, 1e-9, 14), half_trust_misfit=12)
+BLANK_MISFIT_POWER = 2.0
+SETTLED_CERTAINTY = 0.98
+SETTLED_FIT = -2.5
+ADAPTED_POOLS = ("name",)
+SURE = 0.98
+SPELLINGS_SCORED = 8
+SPELLING_POWER = 0.4
+CONVNET_POWER = 0.6
+FAMILIARITY_POWER = 0.45
+_UNSEEN_BY_CONVNET = -9.0
+
+
+@cache
+def _decoder(kind: Kind, state: str, lexicon: Path | None, fingerprint: str) -> Decoder:
+    search = SEARCHES.get(kind.pool, SMALL_SEARCH)
+    return Decoder(*load_grammar(kind, state, lexicon), search.prior_power, search.beam)
+
+
+@dataclass(frozen=True)
+class ColumnReader:
+    model: Model
+    state: str
+    lexicon: Path | None = None
+    fingerprint: str = ""  # changes with the lexicon's content
+
+    def read(self, kind: Kind, page: InkMap, quads: np.ndarray) -> list[Evidence]:
+        """`quads` holds each cell's corners."""
+        width = kind.convnet or cut_width(aspect(quads[len(quads) // 2]))
+        cells = np.stack([page.cut(quad, width) for quad in quads])
+        by_convnet = self._classify(kind, cells)
+        opinions: list[list[Opinion]] = [[] for _ in cells]
+        doubtful = list(range(len(cells)))
+        for reader in self.model.readers:
+            for row, opinion in zip(
+                doubtful, self._opinions(reader, kind, cells[doubtful]), strict=True
+            ):
+                opinions[row].append(opinion)
+            doubtful = [
+                row for row in doubtful if not _settled(kind, opinions[row], by_convnet[row])
+            ]
+            if not doubtful:
+                break
+        votes = self.model.record["votes"].get(kind.pool, {})
+        column = [Evidence(rover.combine(own, votes), own) for own in opinions]
+        for cell, chances in zip(column, by_convnet, strict=True):
+            _add_convnet(cell, chances)
+            cell.note_ink()
+        return column
+
+    def _classify(self, kind: Kind, cells: np.ndarray) -> list[dict[str, float]]:
+        if not kind.convnet:
+            return [{} for _ in cells]
+        classes, (chances,) = self.model.classes[kind.name], self.model.run(kind.name, cells)
+        return [dict(zip(classes, row, strict=True)) for row in chances.tolist()]
+
+    def _opinions(self, reader: str, kind: Kind, cells: np.ndarray) -> list[Opinion]:
+        search = SEARCHES.get(kind.pool, SMALL_SEARCH)
+        decoder = _decoder(kind, self.state, self.lexicon, self.fingerprint)
+        familiar = self.model.record["places_seen"] if kind.words == "birthplace" else {}
+        chances, features = self.model.run(reader, cells)
+        symbols = np.count_nonzero(chances.argmax(axis=2), axis=1)
+        sharpness = (chances.max(axis=2).sum(axis=1) / (symbols + 1)).tolist()
+        penalty = search.blank_penalty * np.eye(chances.shape[2], dtype="f4")[0]
+        readings = decoder.decode_all(chances - penalty)
+        if reader == self.model.readers[-1] and kind.pool in ADAPTED_POOLS:
+            again = [at for at, own in enumerate(readings) if own and probabilities(own)[0] < SURE]
+            nudged = adapted(chances, features, readings)[again] - penalty
+            for at, candidates in zip(again, decoder.decode_all(nudged), strict=True):
+                readings[at] = candidates
+        opinions = []
+        for index, candidates in enumerate(readings):
+            _temper(candidates, search.half_trust_misfit)
+            # A reader leans toward the places that it was trained on most.
+            for candidate in candidates if familiar else ():
+                candidate.score -= FAMILIARITY_POWER * math.log1p(
+                    familiar.get(candidate.value, 0) / 10
+                )
+            if reader == ATTENTION and kind.pool == "name" and len(candidates) > 1:
+                del candidates[SPELLINGS_SCORED:]
+                self._add_spelling(candidates, features[index])
+            candidates.sort(key=lambda candidate: -candidate.score)
+            opinions.append(Opinion(reader, candidates, sharpness[index]))
+        return opinions
+
+    def _add_spelling(self, candidates: list[Candidate], features: np.ndarray) -> None:
+        texts = [encode(tagged_words(candidate.words)) for candidate in candidates]
+        scores = self.model.spelling_scores(features, texts).tolist()
+        for candidate, score in zip(candidates, scores, strict=True):
+            candidate.score += SPELLING_POWER * (score - candidate.fit)
+
+
+def _settled(kind: Kind, opinions: list[Opinion], by_convnet: dict[str, float]) -> bool:
+    opinion = opinions[-1]
+    if opinion.certainty < SETTLED_CERTAINTY or kind.name in HEADING_FIELDS:
+        return False
+    best = opinion.candidates[0]
+    if best.value and kind.pool == "name":
+        return False
+    agreed = not by_convnet or by_convnet.get(best.value, -1) > -0.3
+    return agreed and best.listed and best.fit > SETTLED_FIT
+
+
+def _temper(candidates: list[Candidate], half_trust_misfit: float) -> None:
+    """Where no listed value fits well, which of them fits least badly says little."""
+    for candidate in candidates:
+        if not candidate.words:  # ink that is hard to read is still ink
+            candidate.score += (BLANK_MISFIT_POWER - 1) * min(candidate.fit, 0)
+    listed = [candidate for candidate in candidates if candidate.listed and candidate.words]
+    best = min(max((candidate.fit for candidate in listed), default=0), 0)
+    distrust = -best / (half_trust_misfit - best)
+    for candidate in listed:
+        candidate.score += distrust * (best - candidate.fit)
+
+
+def _add_convnet(cell: Evidence, chances: dict[str, float]) -> None:
+    for candidate in cell.candidates if chances else ():
+        chance = max(chances.get(candidate.value, chances[OTHER]), _UNSEEN_BY_CONVNET)
+        cell.by_convnet[candidate.value] = chance
+        candidate.score += CONVNET_POWER * chance
