@@ -35,7 +35,7 @@ def test_bad_files_stop_nothing(tmp_path, capsys):
     assert command("run", "--state", "ohio", images, "--out", out) == 1
     said = capsys.readouterr()
     assert "<b>.jpg: not an image" in said.err
-    assert "census queue export" in said.out
+    assert "census key" in said.out
     assert {page["image"]: page["outcome"] for page in table(out / "pages.csv")} == {
         "<b>.jpg": "failed",
         "'=empty.png": "blank",
@@ -46,7 +46,7 @@ def test_bad_files_stop_nothing(tmp_path, capsys):
     assert "&lt;b&gt;.jpg" in (out / "report.html").read_text()
     assert command("queue", "export", out, tmp_path / "q.csv") == 0
     sheet = table(tmp_path / "q.csv")[0]
-    assert (sheet["image"], sheet["field"]) == ("mirrored.jpg", "sheet")
+    assert (sheet["image"], sheet["field"]) == ("mirrored.jpg", "page")
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,10 @@ def test_bad_files_stop_nothing(tmp_path, capsys):
         (["--state", "OH", SAMPLE, "--max-error", "name=5"], "such as 0.05 or 5%"),
         (["--state", "OH", SAMPLE, "--model", "."], "not a model folder"),
         (["--state", "OH", SAMPLE, "--lexicon", "."], "no lexicon for OH"),
-        (["--state", "OH", SAMPLE, "--year", "1940"], "Only the 1930"),
+        (["--state", "OH", SAMPLE, "--year", "1890"], "No form is shipped for 1890"),
+        (["--state", "OH", SAMPLE, "--fields", "name,job"], "Unknown field 'job'"),
+        (["--state", "OH", SAMPLE, "--audit", "5"], "such as 0.02 or 2%"),
+        (["--state", "OH", SAMPLE, "--db", "mysql://localhost/x"], "postgresql://"),
         (["--state", "OH", SAMPLE, "--workers", "0"], "at least one worker"),
     ],
 )
@@ -81,8 +84,15 @@ def test_running_again_reads_nothing_even_from_a_moved_folder(run, tmp_path):
 
 def test_another_state_reads_again(run):
     seen = []
-    census.run(SAMPLE, "MN", run, progress=seen.append)
+    summary = census.run(SAMPLE, "MN", run, progress=seen.append)
+    assert summary.remarks == {"the heading names Ohio, not Minnesota": 1}
     assert (seen[-1].read, seen[-1].skipped) == (1, 0)
+
+
+def test_fields_chooses_the_columns_and_year_the_form(run):
+    census.run(SAMPLE, "OH", run, fields="Age, occupation")
+    assert {cell["field"] for cell in table(run / "cells.csv")} == {"name", "age", "occupation"}
+    assert census.read(SAMPLE, "OH", year=1920)[0].outcome == "not this form"
 
 
 def test_a_namesake_from_another_folder_does_not_replace_a_page(run, tmp_path):

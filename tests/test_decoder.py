@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from census.alphabet import SYMBOLS, encode
+from census.kinds import kinds
 from census.lexicon.graph import Filler, Slot, expand
 from census.reading.decoder import Beam, Decoder, Parsed, probabilities
 from census.reading.grammars import load_grammar
@@ -25,8 +26,12 @@ def frames_for(*options, noise=1e-5):
     return np.log(frames / frames.sum(axis=1, keepdims=True))
 
 
+def decode(decoder, frames):
+    return decoder.decode_all(frames[None])[0]
+
+
 def read(grammar, *options, state="OH"):
-    return Decoder(*load_grammar(grammar, state)).decode(frames_for(*options))
+    return decode(Decoder(*load_grammar(kinds()[grammar], state)), frames_for(*options))
 
 
 def ctc_lattice(pynini, chances):
@@ -78,7 +83,7 @@ def test_search_agrees_with_pynini_composition(first, second, length, seed):
 
     fillers = {slot: [Filler(compiler.to_graph(fst), 1)] for slot, fst in lists.items()}
     decoder = Decoder(expand(compiler.to_graph(grammar), fillers), joined, limits=Beam(400, 0, 400))
-    candidates = decoder.decode(np.log(chances + 1e-300))
+    candidates = decode(decoder, np.log(chances + 1e-300))
     best_path = chances.max(axis=1).prod()
     assert {c.value: math.exp(c.score) * best_path for c in candidates} == pytest.approx(
         expected, rel=1e-3
@@ -87,13 +92,13 @@ def test_search_agrees_with_pynini_composition(first, second, length, seed):
 
 @pytest.fixture(scope="module")
 def names():
-    return Decoder(*load_grammar("name", "OH"))
+    return Decoder(*load_grammar(kinds()["name"], "OH"))
 
 
 @given(st.integers(1, 40), st.floats(0.01, 3), st.integers(0, 999))
 def test_readings_are_distinct_and_ranked_whatever_the_frames(names, length, flatness, seed):
     chances = np.random.default_rng(seed).dirichlet([flatness] * len(SYMBOLS), length) + 1e-9
-    candidates = names.decode(np.log(chances))
+    candidates = decode(names, np.log(chances))
     shares = probabilities(candidates)
     assert len({candidate.value for candidate in candidates}) == len(candidates)
     assert shares == sorted(shares, reverse=True)
@@ -114,12 +119,12 @@ def test_readings_are_distinct_and_ranked_whatever_the_frames(names, length, fla
     ],
 )
 def test_a_name_comes_with_its_parts(names, symbols, value, parts):
-    best = names.decode(frames_for(symbols))[0]
+    best = decode(names, frames_for(symbols))[0]
     assert (best.value, best.parts) == (value, parts)
 
 
 def test_an_unlisted_surname_is_spelt_out(names):
-    best = names.decode(frames_for("krzywinkowicz anna"))[0]
+    best = decode(names, frames_for("krzywinkowicz anna"))[0]
     assert (best.value, best.listed) == ("Krzywinkowicz, Anna", False)
 
 
@@ -134,6 +139,18 @@ def test_an_unlisted_surname_is_spelt_out(names):
         ("race", "malay", "Malay", False),
         ("age", "1 6/12", "1 6/12", True),
         ("year", "1908", "1908", True),
+        ("race_1900", "mu", "Mu", True),
+        ("marital_1910", "m1", "M1", True),
+        ("marital_1950", "nev", "Nev", True),
+        ("age_1950", "april", "Apr", True),
+        ("birthplace_1910", "ger german", "Germany", True),
+        ("yes_no", "x", "", True),
+        ("money", "12 50", "12.50", True),
+        ("trade_code", "v1vv", "V1VV", True),
+        ("district", "24 5a", "24-5A", True),
+        ("county", "van wert", "Van Wert", True),
+        ("occupation", "farm laborer", "Farm laborer", True),
+        ("industry", "broom factory", "Broom factory", False),
     ],
 )
 def test_closed_fields_give_standard_values_or_something_else(grammar, symbols, value, listed):

@@ -1,9 +1,10 @@
 import pytest
-from conftest import SHARED, needs_shared
-from test_decoder import frames_for
+from conftest import HEAD, SHARED, enter, made_up_page, needs_shared, record
+from test_decoder import decode, frames_for
 
 from census.cli.main import main
 from census.errors import UsageError
+from census.kinds import kinds
 from census.lexicon.public_counts import PublicCounts
 from census.lexicon.tables import word_list
 from census.lexicon.user_counts import count_names
@@ -20,14 +21,25 @@ def test_a_users_lexicon_changes_the_reading(tmp_path, capsys):
     assert main(["lexicon", str(index), "--state", "OH", "--out", str(tmp_path)]) == 0
     said = capsys.readouterr().out
     assert "2 names kept and 1 rare forms dropped" in said
-    assert "covers 99.9% of the file's people; the national list covers 4.0%" in said
+    assert "covers 99.9% of those people; the national list covers 4.0%" in said
 
     def best(lexicon, *texts):
-        return Decoder(*load_grammar("name", "OH", lexicon)).decode(frames_for(*texts))[0]
+        return decode(Decoder(*load_grammar(kinds()["name"], "OH", lexicon)), frames_for(*texts))[0]
 
-    assert best(None, "smith a", "smixh a").value == "Smith, A"
-    assert best(tmp_path, "smith a", "smixh a").value == "Smixh, A"
+    assert best(None, "smixh a", "smiry a").value != "Smixh, A"
+    assert best(tmp_path, "smixh a", "smiry a").value == "Smixh, A"
     assert best(tmp_path, "olson a").listed
+
+
+def test_keyed_surnames_feed_the_lexicon_and_read_ones_do_not(store, tmp_path, capsys):
+    pytest.importorskip("pynini")
+    record(store, made_up_page([HEAD, HEAD, {}]))
+    enter(store, {(2, "name"): "Qzwibble, Al", (3, "name"): "—, Eve"})
+    assert main(["lexicon", str(store.folder), "--state", "IN", "--out", str(tmp_path)]) == 2
+    assert main(["lexicon", str(store.folder), "--state", "OH", "--out", str(tmp_path)]) == 0
+    assert "1 names kept" in capsys.readouterr().out
+    decoder = Decoder(*load_grammar(kinds()["name"], "OH", tmp_path))
+    assert decode(decoder, frames_for("qzwibble anna"))[0].listed
 
 
 def test_an_index_with_a_line_for_each_person(tmp_path):

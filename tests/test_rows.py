@@ -16,8 +16,8 @@ def rows_read(path):
 @pytest.mark.parametrize("contrast", [0.06, 0.12, 0.25])
 def test_faded_rows_are_not_taken_for_empty_ones(tmp_path, contrast):
     grey = cv2.imread(str(SAMPLE), cv2.IMREAD_GRAYSCALE)
-    corners = register(load_form(), grey).grid.corners.astype(int)
-    faded = grey[corners[36, 10, 1] : corners[46, 10, 1], corners[40, 3, 0] : corners[40, 21, 0]]
+    corners = register([load_form()], grey).grid.corners.astype(int)
+    faded = grey[corners[36, 10, 1] : corners[46, 10, 1], corners[40, 4, 0] : corners[40, 22, 0]]
     faded[:] = np.median(faded) + contrast * (faded - np.median(faded))
     cv2.imwrite(str(tmp_path / "faded.png"), grey)
     assert list(rows_read(tmp_path)) == list(range(1, 45))

@@ -34,13 +34,13 @@ def test_formats_give_the_same_grey(tmp_path, name, image):
 
 @pytest.mark.parametrize("name", ["reel.tif", "reel.pdf"])
 def test_every_page_of_a_file_is_found(tmp_path, name):
-    first, *rest = (Image.new("L", (80, 60), shade) for shade in (10, 120, 240))
+    first, *rest = (Image.new("L", (80, 60), shade) for shade in (10, 70, 120, 180, 240))
     first.save(tmp_path / name, save_all=True, append_images=rest)
     (source,) = find_sources(tmp_path)
     shades = [
         decode.load_page(source, n + 1).grey.mean() for n in range(decode.count_pages(source))
     ]
-    assert shades == pytest.approx([10, 120, 240], abs=2)
+    assert shades == pytest.approx([10, 70, 120, 180, 240], abs=2)
 
 
 def test_folders_and_archives_are_searched_in_natural_order(tmp_path):

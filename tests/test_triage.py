@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from census.triage.calibration import NOTHING, error_curve, fit_logistic
+from census.triage.calibration import NOTHING, WHOLE_POOL, Calibration, error_curve, fit_logistic
 from census.triage.curves import NEVER_ACCEPTED, Curve
 from census.triage.signals import SIGNALS
 
@@ -18,26 +18,35 @@ def simulate(seed, cells=8000):
 @pytest.fixture(scope="module")
 def calibration():
     signals, _, right = simulate(0)
-    fitted = fit_logistic(signals, right)
-    return replace(fitted, curve=error_curve([fitted.confidence(s) for s in signals], right))
+    *weights, bias = fit_logistic(signals, right)
+    fitted = Calibration(weights, {WHOLE_POOL: bias}, {})
+    curve = error_curve([fitted.confidence(s, ()) for s in signals], right)
+    return replace(fitted, curves={WHOLE_POOL: curve})
 
 
 def test_confidence_recovers_the_true_chance(calibration):
     signals, chances, _ = simulate(1)
-    assert np.abs([calibration.confidence(s) for s in signals] - chances).mean() < 0.015
+    assert np.abs([calibration.confidence(s, ()) for s in signals] - chances).mean() < 0.015
 
 
 @pytest.mark.parametrize("target", [0.01, 0.02, 0.1])
 def test_a_threshold_keeps_its_target_on_new_cells_without_wasting_it(calibration, target):
     signals, chances, _ = simulate(2)
-    accepted = np.array([calibration.confidence(s) for s in signals]) >= calibration.threshold(
-        target
+    accepted = np.array([calibration.confidence(s, ()) for s in signals]) >= calibration.threshold(
+        target, ()
     )
     assert 0.25 * target < 1 - chances[accepted].mean() <= target
 
 
 def test_a_target_that_the_data_cannot_vouch_for_accepts_nothing(calibration):
-    assert calibration.threshold(0.0001) == NOTHING
+    assert calibration.threshold(0.0001, ()) == NOTHING
+
+
+def test_a_year_that_fares_worse_than_its_pool_gets_a_higher_threshold(calibration):
+    worse = [(0.999, 50, 0), (0.99, 100, 1), (0.95, 200, 20)]
+    own = replace(calibration, curves=calibration.curves | {"form 1900": worse})
+    assert own.threshold(0.02, ["form 1930"]) < 0.98
+    assert own.threshold(0.02, ["form 1900"]) == 0.99
 
 
 def test_a_curve_counts_cells_that_no_threshold_reaches():

@@ -1,8 +1,14 @@
 import os
 import time
+from contextlib import closing
 
 from census import workers
-from census.workers import GivenUp, run_jobs
+from census.workers import GivenUp, LocalPool
+
+
+def run_jobs(work, jobs, size):
+    with closing(LocalPool(size)) as pool:
+        return list(workers.run_jobs(work, jobs, pool))
 
 
 def test_a_job_that_kills_its_worker_or_raises_costs_only_itself():

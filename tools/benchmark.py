@@ -1,6 +1,5 @@
 """Times census-run, start to exit, beside RapidOCR recognising the same cells ready cut.
 
-pip install rapidocr
 python tools/benchmark.py SHEETS PAGES
 """
 
@@ -10,16 +9,18 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 from PIL import Image
 from rapidocr import RapidOCR
 from rapidocr.ch_ppocr_rec import TextRecInput
 
 from census.truth import list_sheets
 
-RAPIDOCR_PAGES = 3  # its time is the same for every page, and long
+RAPIDOCR_PAGES = 8  # one of each real sheet; its time for the others is the same, and long
 
 
 def vary(sheets: Path, folder: Path, pages: int) -> None:
@@ -36,13 +37,18 @@ def vary(sheets: Path, folder: Path, pages: int) -> None:
         image.resize((width, height)).save(folder / f"{number:04}.jpg", quality=85)
 
 
-def time_census_run(images: Path, out: Path) -> float:
-    start = time.perf_counter()
+def time_census_run(images: Path, out: Path) -> tuple[float, float]:
+    """Seconds from start to exit, and the most megabytes that any one process held."""
+    start, most = time.perf_counter(), 0
     command = Path(sys.executable).with_name("census-run")
-    subprocess.run(
-        [command, "--state", "MN", images, "--out", out], check=True, stdout=subprocess.DEVNULL
-    )
-    return time.perf_counter() - start
+    run = psutil.Popen([command, "--state", "MN", images, "--out", out], stdout=subprocess.DEVNULL)
+    while True:
+        with suppress(psutil.TimeoutExpired):
+            if run.wait(0.5):
+                sys.exit("census-run failed.")
+            return time.perf_counter() - start, most / 2**20
+        with suppress(psutil.NoSuchProcess):
+            most = max(most, *(each.memory_info().rss for each in (run, *run.children())))
 
 
 def time_rapidocr(images: Path, cells: list[dict[str, str]]) -> float:
@@ -69,15 +75,19 @@ def main(sheets: Path, pages: int) -> None:
         images.mkdir()
         vary(sheets, images, pages)
         time_census_run(images / "0000.jpg", Path(scratch, "warm"))  # numba compiles once
-        single, whole = time_census_run(images / "0001.jpg", one), time_census_run(images, out)
+        single = time_census_run(images / "0001.jpg", one)
+        whole = time_census_run(images, out)
         with (out / "cells.csv").open(encoding="utf-8") as file:
             cells = list(csv.DictReader(file))
         if (read := len({cell["image"] for cell in cells})) != pages:
             sys.exit(f"Only {read} of {pages} pages were read.")
         theirs = time_rapidocr(images, cells) * len(cells)
-    for count, ours in ((1, single), (pages, whole)):
+    for count, (ours, megabytes) in ((1, single), (pages, whole)):
         other = theirs * count / pages
-        print(f"{count} pages: {ours:.1f} s against RapidOCR's {other:.1f} s: {other / ours:.1f}x")
+        print(
+            f"{count} pages: {ours:.2f} s against RapidOCR's {other:.2f} s: {other / ours:.1f}x; "
+            f"at most {megabytes:.0f} MB a process"
+        )
 
 
 if __name__ == "__main__":

@@ -13,28 +13,28 @@ import kaldi_decoder
 import kaldifst
 import numpy as np
 import pynini
-from census.reading.cell_reader import SEARCHES
+from census.reading.column_reader import SEARCHES
 
 from census.alphabet import SYMBOLS, squeeze
+from census.kinds import kinds
 from census.layout.cells import quad_of
-from census.layout.form import load_form
 from census.lexicon.graph import Graph
 from census.reading.decoder import Decoder
 from census.reading.grammars import load_grammar
-from census.reading.model import LINE_READER, Model
+from census.reading.model import ATTENTION, Model
 from census.resources import MODEL
-from census.training.real_cells import ink_map_of
+from census.training.real_cells import scan_of
 from census.truth import list_sheets
 
 SEARCH = SEARCHES["name"]
 
 
 def name_frames(sheets: Path) -> np.ndarray:
-    field, cells = load_form().fields["name"], []
+    cells = []
     for sheet in (sheet for sheet in list_sheets(sheets) if sheet.year == 1930):
-        page, corners = ink_map_of(sheet), sheet.grid()[1]
-        cells += [page.cut(quad_of(corners, row, field.column), field.width) for row in range(50)]
-    return Model(MODEL).run(LINE_READER, np.stack(cells))
+        page, (columns, corners) = scan_of(sheet)[0], sheet.grid()
+        cells += [page.cut(quad_of(corners, row, columns.index("name")), 288) for row in range(50)]
+    return Model(MODEL).run(ATTENTION, np.stack(cells))[0]
 
 
 def with_ctc_topology(graph: Graph) -> pynini.Fst:
@@ -55,9 +55,9 @@ def with_ctc_topology(graph: Graph) -> pynini.Fst:
 
 
 def main(sheets: Path) -> None:
-    cells, (grammar, parse) = name_frames(sheets), load_grammar("name", "OH")
+    cells, (grammar, parse) = name_frames(sheets), load_grammar(kinds()["name"], "OH")
     ours = Decoder(grammar, parse, SEARCH.prior_power, SEARCH.beam)
-    ours.decode(cells[0])
+    ours.decode_all(cells[:1])
     with tempfile.TemporaryDirectory() as folder:
         with_ctc_topology(grammar.graph).write(path := f"{folder}/names.fst")
         graph, megabytes = kaldifst.StdVectorFst.read(path), Path(path).stat().st_size / 1e6
@@ -72,7 +72,7 @@ def main(sheets: Path) -> None:
         return "".join(SYMBOLS[label] for label in labels)
 
     start = time.process_time()
-    ranked = [ours.decode(frames) for frames in cells]
+    ranked = ours.decode_all(cells)
     middle = time.process_time()
     single = [best_path(frames) for frames in cells]
     end = time.process_time()

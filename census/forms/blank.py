@@ -58,11 +58,38 @@ def _evenness(strip: np.ndarray) -> float:
     return float(np.quantile(contrast, 0.2) - contrast.std())
 
 
+def _laid_over(strips: list[np.ndarray]) -> np.ndarray:
+    """Printings set the numbers at different places, so each is first moved onto the clearest."""
+    clearest, moved = max(strips, key=_evenness)[:, 6:-6], []
+    for strip in strips:
+        padded = np.pad(strip, ((3, 3), (6, 6)))
+        x, y = cv2.minMaxLoc(cv2.matchTemplate(padded, clearest, cv2.TM_CCOEFF_NORMED))[3]
+        moved.append(np.roll(strip, (3 - y, 12 - x), axis=(0, 1)))
+    return np.median(moved, axis=0)
+
+
+def _by_digits(strip: np.ndarray, first_line: int) -> np.ndarray:
+    """Rebuild each number from all that share its tens or its units, which drops stray marks."""
+    patches = strip.reshape(-1, PIXELS, strip.shape[1])
+    lines = first_line + np.arange(len(patches))
+    pairs = (lines > 9) & (lines < 100)
+    middle = round(
+        np.average(np.arange(strip.shape[1]), weights=patches[pairs].std(axis=0).sum(0) + 1e-6)
+    )
+    rebuilt = patches.copy()
+    for digits, half in ((lines // 10, slice(middle)), (lines % 10, slice(middle, None))):
+        for digit in np.unique(digits[pairs]):
+            same = pairs & (digits == digit)
+            rebuilt[same, :, half] = np.median(patches[same, :, half], axis=0)
+    return rebuilt.reshape(strip.shape)
+
+
 def blank_of_side(
     shared: np.ndarray,
     of_side: np.ndarray,
     extent: Box,
     rows: int,
+    first_line: int,
     strips: Sequence[tuple[float, float]],
 ) -> np.ndarray:
     """Dark on white in few shades, which packs small. The table's inside is left empty."""
@@ -70,6 +97,5 @@ def blank_of_side(
     blank[window_of(extent, (0, 0.3, 1, rows - 0.08), PIXELS)[0]] = 0
     for left, right in strips:
         strip = window_of(extent, (left - 0.3, 0, right + 0.3, rows), PIXELS)
-        # Printings set the numbers at different places, so an average would blur them.
-        blank[strip] = max((picture[strip] for picture in of_side), key=_evenness)
+        blank[strip] = _by_digits(_laid_over([picture[strip] for picture in of_side]), first_line)
     return ~((blank * 1.3 - 25).clip(0, 255) // 32 * 36).astype("u1")

@@ -106,7 +106,7 @@ def make_form(
     path.parent.mkdir(parents=True, exist_ok=True)
     for side in first_lines:
         of_side = unbent[[scan.side == side for scan in scans]]
-        picture = blank.blank_of_side(shared, of_side, extent, rows, strips)
+        picture = blank.blank_of_side(shared, of_side, extent, rows, first_lines[side], strips)
         cv2.imencode(".png", picture, [cv2.IMWRITE_PNG_COMPRESSION, 9])[1].tofile(
             form.blank_path(side)
         )

@@ -35,7 +35,7 @@ class Pictures:
         row = max(edges[3] - edges[1], 1)
         margins = np.multiply(around, row)
         window = np.round([*(edges[:2] - margins), *(edges[2:] + margins)]).astype(int)
-        crop, scale = self._image.crop(tuple(window)), row_pixels / row
+        crop, scale = self._image.crop(tuple(window.tolist())), row_pixels / row
         size = (round(crop.width * scale), round(crop.height * scale))
         picture = crop.resize(size, Image.Resampling.BILINEAR).convert("RGB")
         outline = (edges - np.tile(window[:2], 2)) * scale + np.array([-3, -3, 3, 6])

@@ -16,6 +16,7 @@ from census.reading.evidence import Evidence
 
 GIVEN_STATE_ODDS = 300
 COUNTY_NUMBER_ODDS = 30  # large cities, and some states' counties, were numbered out of order
+UNFOUND_FIT = -12.0  # of the given state, if the search did not reach it
 CLEAR = 0.9
 
 
@@ -28,8 +29,8 @@ def read_heading(
         if name == "state":
             given = states()[reader.state].name
             if all(candidate.value != given for candidate in cell.candidates):
-                poorest = min((c.score for c in cell.candidates), default=0)
-                cell.candidates.append(Candidate(given, {}, True, -30, 0.02, poorest))
+                unfound = (cell.best.score - cell.best.fit / 2 if cell.best else 0) + UNFOUND_FIT
+                cell.candidates.append(Candidate(given, {}, True, UNFOUND_FIT, 0.02, unfound))
             _favour(cell, given.__eq__, GIVEN_STATE_ODDS)
             if cell.best and cell.best.listed and cell.value and cell.by_ink[cell.value] > CLEAR:
                 reader = replace(reader, state=state_code(cell.value))

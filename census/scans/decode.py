@@ -58,8 +58,9 @@ def load_page(source: Source, page: int) -> Scan:
         if _is_pdf(source):
             with _open_pdf(file) as document:
                 return Scan(_render(document[page - 1]))
-        image = Image.open(file)
-        _seek(image, page - 1, (source, source.stamp()))
+        later = page > 1 and _kept_open(source, source.stamp(), threading.get_ident())
+        image = later or Image.open(file)
+        image.seek(page - 1)
         _check_size(*image.size)
         full_width, needed = image.width, ENOUGH_PIXELS_ACROSS / max(image.size)
         image.draft("L", (round(image.width * needed), round(image.height * needed)))
@@ -70,20 +71,10 @@ def load_page(source: Source, page: int) -> Scan:
 
 
 @lru_cache(maxsize=1)
-def _frame_offsets(file: object) -> list[int]:
-    return []
-
-
-def _seek(image: Image.Image, frame: int, file: object) -> None:
+def _kept_open(source: Source, stamp: object, thread: int) -> Image.Image:
     """A TIFF's frames form a chain, and walking it for each would cost a reel quadratic time."""
-    offsets, known = getattr(image, "_frame_pos", None), _frame_offsets(file)
-    if offsets is not None and len(known) > 1:
-        start = min(frame, len(known) - 1)
-        offsets[:] = known[: start + 1]
-        image.seek(start)
-    image.seek(frame)
-    if offsets and len(offsets) > len(known):
-        known[:] = offsets
+    with source.open() as file:
+        return Image.open(io.BytesIO(file.read()) if source.member else source.path)
 
 
 @contextmanager

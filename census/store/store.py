@@ -92,7 +92,7 @@ class Store:
             decider = self.decider(connection)
             return {
                 (model, form): decider.policy(model, forms[form])
-                for model, form in sorted(connection.execute(used).tuples())
+                for model, form in sorted(connection.execute(used))
             }
 
     def forms(self) -> dict[str, Form]:

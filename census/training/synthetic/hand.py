@@ -5,6 +5,7 @@ import numpy as np
 
 from census.training.synthetic.glyphs import Font, Strokes, palmer_forms
 
+PALMER_SHARE = 0.62  # of the hands; the others follow fonts
 _PALMER = palmer_forms()
 _STEPS = np.linspace(0, 1, 4, endpoint=False)[:, None] ** np.arange(4)
 _CATMULL_ROM = _STEPS @ [
@@ -31,10 +32,10 @@ def spline(points: np.ndarray) -> np.ndarray:
 class Hand:
     """Writes text as pen paths, in glyph units with y up and the baseline at 0."""
 
-    def __init__(self, rng: np.random.Generator, fonts: list[Font], palmer: float = 0.62) -> None:
+    def __init__(self, rng: np.random.Generator, fonts: list[Font], hurried: bool = True) -> None:
         self._rng = rng
-        self._small = self._pick_font(fonts, palmer)
-        self._large = self._pick_font(fonts, palmer)
+        self._small = self._pick_font(fonts)
+        self._large = self._pick_font(fonts)
         self._slant = rng.normal(0.36, 0.3)
         self._spacing = rng.uniform(0.5, 6)
         self._word_gap = rng.uniform(6, 20)
@@ -43,10 +44,10 @@ class Hand:
         self._capital_size = rng.uniform(0.85, 1.2, 2)
         self._tremor = rng.uniform(0.3, 1.05)
         self._lifts = rng.choice([0, 0.05, 0.3])
-        self._haste = rng.uniform(0, 0.45) * (rng.random() < 0.6)
+        self._haste = rng.uniform(0, 0.45) * (rng.random() < 0.6) * hurried
 
-    def _pick_font(self, fonts: list[Font], palmer: float) -> Font | None:
-        if not fonts or self._rng.random() < palmer:
+    def _pick_font(self, fonts: list[Font]) -> Font | None:
+        if not fonts or self._rng.random() < PALMER_SHARE:
             return None
         weights = np.cumsum([font.weight for font in fonts])
         return fonts[np.searchsorted(weights, self._rng.random() * weights[-1])]

@@ -59,7 +59,9 @@ def paint_sheet(form: Form, people: list[Person], rng: np.random.Generator) -> n
     ink = blank_ink(form, "A", PIXELS_PER_ROW).copy()
     for rule in (*corners, *corners.transpose(1, 0, 2)):
         cv2.polylines(ink, [rule.round().astype("i4")], False, 190)
-    hand = Hand(rng, fonts=[])
+    for box in form.heading.values():  # the averaged form keeps a ghost of the writing there
+        ink[form.window((*box[:3], box[3] - 0.2), PIXELS_PER_ROW)] = 0
+    hand = Hand(rng, fonts=[], hurried=False)
     strokes = [s * (1.2, -1.1) + (800, 90) for s in hand.write("Synthetic sheet of made up people")]
     for name, text in HEADING.items():
         box = np.reshape(form.heading[name], (2, 2))
