@@ -1,8 +1,9 @@
 PYTHON ?= python3
 DATA ?= ../shared
+PAGES ?= 100
 BIN := .venv/bin
 
-.PHONY: demo test accuracy fonts train lexicons
+.PHONY: demo test accuracy accuracy-tables benchmark fonts train lexicons
 
 demo: .venv/installed
 	$(BIN)/census-run --state OH sample/ --out demo-out
@@ -13,11 +14,18 @@ test: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 accuracy: .venv/installed
 	rm -rf build/accuracy
 	$(BIN)/python tools/accuracy.py $(DATA) checkpoints/folds build/accuracy $(SCORE)
+
+accuracy-tables: .venv/installed
+	rm -rf build/accuracy
+	$(BIN)/python tools/accuracy_tables.py $(DATA) checkpoints/folds build/accuracy
+
+benchmark: .venv/installed-benchmark
+	$(BIN)/python tools/benchmark.py $(DATA)/sheets $(PAGES)
 
 fonts:
 	npm install --no-save --ignore-scripts --prefix data/fonts \
@@ -41,6 +49,6 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[dev]'
+.venv/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[$*]'
 	touch $@ .venv/installed

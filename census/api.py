@@ -94,7 +94,7 @@ def run(
             store.choose(targets, audit, double_key)
             done = Batch(store, settings, progress).run(sources, pool)
             summary = write_files(store, measurement=measurement)
-    summary.failures = done.failures
+    summary.failures = done.failures + summary.failures
     return summary
 
 

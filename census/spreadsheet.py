@@ -15,6 +15,24 @@ LARGEST_TABLE_BYTES = 2**30
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 30
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+Complain = Callable[[Path, int, str], None]  # of a file's line, with the cause
+
+
+def refuse(path: Path, line: int, cause: str) -> None:
+    raise TableError(f"{path}, line {line}: {cause}.")
+
+
+class BadLines:
+    """Collects complaints, so that one bad line costs none of the good ones."""
+
+    def __init__(self) -> None:
+        self._found: set[tuple[Path, int, str]] = set()
+
+    def __call__(self, path: Path, line: int, cause: str) -> None:
+        self._found.add((path, line, cause))
+
+    def messages(self) -> list[str]:
+        return [f"{path}, line {line}: {cause}" for path, line, cause in sorted(self._found)]
 
 
 class Row(dict[str, str]):
@@ -24,26 +42,21 @@ class Row(dict[str, str]):
         super().__init__(values)
         self.path, self.line = path, line
 
-    def whole_number(self, column: str) -> int:
+    def whole_number(self, column: str, complain: Complain = refuse) -> int:
+        """0 where it is none and `complain` lets that pass."""
         text = self[column]
         if re.fullmatch(r"\d(\.\d+)?[eE]\+?0?\d", text) and Decimal(text) % 1 == 0:
             return int(Decimal(text))
         # "1.234" could be a fraction or a thousand, so it is refused.
-        if not re.fullmatch(r"\d{1,15}|\d{1,3}([, ']\d{3}){1,4}", text):
-            raise TableError(
-                f"{self.path}, line {self.line}: {column} is {self[column]!r}, "
-                "but must be a whole number such as 1234."
-            )
-        return int(re.sub(r"\D", "", text))
+        if re.fullmatch(r"\d{1,15}|\d{1,3}([, ']\d{3}){1,4}", text):
+            return int(re.sub(r"\D", "", text))
+        cause = f"{column} is {text!r}, but must be a whole number such as 1234"
+        complain(self.path, self.line, cause)
+        return 0
 
 
-def read_rows(
-    path: Path, required: Sequence[str], problems: list[tuple[int, str]] | None = None
-) -> Iterator[Row]:
-    """The rows below the first line that names every `required` column.
-
-    A line with too many values goes to `problems` if that is given, and otherwise stops all.
-    """
+def read_rows(path: Path, required: Sequence[str], complain: Complain = refuse) -> Iterator[Row]:
+    """The rows below the first line that names every `required` column."""
     with _opened(path) as file:
         skipped, separator, header = _find_header(path, file, required, all)
         reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
@@ -51,13 +64,8 @@ def read_rows(
             for cells in reader:
                 values, line = [" ".join(cell.split()) for cell in cells], skipped + reader.line_num
                 if any(values[len(header) :]):
-                    problem = (
-                        "more values than columns. "
-                        f"Put a value that holds {separator!r} in double quotes"
-                    )
-                    if problems is None:
-                        raise TableError(f"{path}, line {line}: {problem}.")
-                    problems.append((line, problem))
+                    advice = f"Put a value that holds {separator!r} in double quotes"
+                    complain(path, line, f"more values than columns. {advice}")
                 elif any(values) and not _repeats(header, values):
                     values += [""] * (len(header) - len(values))
                     pairs = zip(header, map(_as_typed, values), strict=False)

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from census.alphabet import fold, squeeze
-from census.errors import TableError
 from census.kinds import HEADING_FIELDS, PLACE_FIELDS
 from census.lexicon.tables import HOME_MAKER, standard_forms, state_code, states
-from census.spreadsheet import read_rows
+from census.spreadsheet import Complain, read_rows, refuse
+from census.spreadsheet_damage import as_twelfths, is_formula_error
 
 UNREADABLE = "??"
 
@@ -57,13 +57,21 @@ def _heading(row: dict[str, str]) -> tuple[tuple[str, str], ...]:
     return tuple(labels.items())
 
 
-def read_transcription(path: Path) -> dict[int, dict[str, str]]:
-    """Each row's labels by field."""
+def read_transcription(path: Path, complain: Complain = refuse) -> dict[int, dict[str, str]]:
+    """Each row's labels by field. One that is damaged, or given two ways, counts as unreadable."""
     labels: dict[int, dict[str, str]] = {}
-    for row in read_rows(path, ("row", "name")):
-        if (number := row.whole_number("row")) in labels:
-            raise TableError(f"{path}, line {row.line}: row {number} appears twice.")
-        labels[number] = {field: text for field, text in row.items() if field != "row"}
+    for row in read_rows(path, ("row", "name"), complain):
+        if not (number := row.whole_number("row", complain)):
+            continue
+        own = labels.setdefault(number, {})
+        for field, text in row.items():
+            text = as_twelfths(text.removeprefix("'")) or text if field == "age" else text
+            if is_formula_error(text):
+                complain(path, row.line, f"a spreadsheet took the {field} for a formula")
+                own[field] = UNREADABLE
+            elif field != "row" and own.setdefault(field, text) != text:
+                complain(path, row.line, f"row {number} appears twice, with different values")
+                own[field] = UNREADABLE
     return labels
 
 

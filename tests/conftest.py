@@ -60,6 +60,16 @@ def write_table(path, rows, **dialect):
     return path
 
 
+def through_libreoffice(*paths):
+    """Open as UTF-8, detecting dates and running formulas as Excel does; save with semicolons."""
+    folder = paths[0].parent
+    office = ["soffice", "--headless", f"-env:UserInstallation={(folder / 'profile').as_uri()}"]
+    opened = ["--infilter=CSV:44,34,76,1,,1033,false,true", "--convert-to", "xlsx", *paths]
+    saved = ["--convert-to", "csv:Text - txt - csv (StarCalc):59,34,76"]
+    for step in (opened, saved + [path.with_suffix(".xlsx") for path in paths]):
+        subprocess.run([*office, *step], cwd=folder, check=True, capture_output=True)
+
+
 def tables_of(run):
     return {name: table(run / f"{name}.csv") for name in ("pages", "cells", "people")}
 

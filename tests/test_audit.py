@@ -2,8 +2,11 @@ from dataclasses import replace
 
 import pytest
 from conftest import HEAD, enter, made_up_page, page_of, people, record, table
+from sqlalchemy import insert
 
 import census
+from census.layout.form import load_form
+from census.store.schema import forms
 from census.triage.audit import refitted
 from census.triage.calibration import NOTHING
 
@@ -53,11 +56,6 @@ def test_a_new_target_touches_nothing_keyed(store):
 
 
 def test_a_form_without_calibration_accepts_nothing_until_an_audit_vouches(store):
-    from sqlalchemy import insert
-
-    from census.layout.form import load_form
-    from census.store.schema import forms
-
     with store.database.writing() as connection:
         connection.execute(insert(forms).values(name="mine", definition=load_form().text))
     store.choose(audit=0.8)

@@ -1,14 +1,12 @@
 import copy
 import math
 
-from census.reading.evidence import Evidence
-
 from census.layout.form import load_form
 from census.names import Name
 from census.reading import context, home_maker
 from census.reading.decoder import Candidate
+from census.reading.evidence import Evidence
 from census.triage.doubts import doubt_of
-
 
 FIELDS = load_form().fields
 

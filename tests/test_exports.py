@@ -9,6 +9,7 @@ from census.cli.main import main
 from census.exports import workbook
 from census.exports.columns import columns_for
 from census.layout.form import YEARS, load_form
+from census.store.store import Store
 
 
 def test_parquet_and_xlsx_hold_what_the_csv_does(run):
@@ -63,8 +64,6 @@ class LocalXlink(etree.Resolver):
     ],
 )
 def test_page_and_alto_are_valid_and_hold_every_value(run, flavour, schema, texts):
-    from census.store.store import Store
-
     with Store(run) as store:
         enter(store, {(1, "name"): "<Fish>, Zoë & Co"}, "synthetic-1930.jpg")
     census.export(run, [flavour])

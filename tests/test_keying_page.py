@@ -2,11 +2,14 @@
 
 from contextlib import ExitStack
 
+import numpy as np
 import pytest
 from conftest import SAMPLE, SHARED, free_port, needs, table, wait_until
 from PIL import Image
 
 import census
+from census.layout.form import load_form
+from census.layout.upright import register
 
 pytest.importorskip("selenium")
 from browser import open_chromium, start_server
@@ -189,10 +192,5 @@ def test_refused_pages_and_notes_are_dealt_with_by_keyboard(stack, tmp_path):
 
 def table_corners(picture):
     """In hundredths of the picture."""
-    import numpy as np
-
-    from census.layout.form import load_form
-    from census.layout.upright import register
-
     corners = register([load_form()], np.asarray(Image.open(SAMPLE))).grid.corners
     return (100 * corners[[0, 0, -1, -1], [0, -1, -1, 0]] / picture.size).tolist()

@@ -6,7 +6,6 @@ from PIL import Image
 
 import census
 from census.keying.server import create_app
-from census.layout import anchors
 from census.layout.form import load_form
 from census.layout.upright import register
 from census.scans.decode import load_page
@@ -112,14 +111,14 @@ def test_beyond_loopback_everything_needs_the_token(run):
         assert client.get("/api/overview").status_code == 200
 
 
-def test_a_refused_sheet_is_read_within_a_keyers_corners(run, tmp_path, monkeypatch):
+def test_a_refused_sheet_is_read_within_a_keyers_corners(run, tmp_path):
     # Without its heading, and upside down.
     corners = register([load_form()], load_page(Source(SAMPLE, "a.jpg"), 1).grey).grid.corners
     picture = Image.open(SAMPLE)
     picture.paste(230, (0, 0, picture.width, int(corners[0, :, 1].min()) - 8))
     picture.rotate(180).save(scan := tmp_path / "torn.png")
-    monkeypatch.setattr(anchors, "has_tesseract", lambda: False)
-    assert census.run(scan, "OH", out := tmp_path / "out").pages_to_check == 1
+    out = tmp_path / "out"
+    assert census.run(scan, "OH", out).pages_to_check == 1
     clicks = (1 - corners[[0, 0, -1, -1], [1, -1, -1, 1]] / picture.size + 0.002).tolist()
     with Store(out) as store:
         keyer = Keyer(store, "ann")

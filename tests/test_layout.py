@@ -4,9 +4,9 @@ import pytest
 from conftest import SAMPLE, SHARED, needs, needs_shared
 
 from census.layout import anchors, grid
-from census.layout.levelling import transform
 from census.layout.form import YEARS, load_form
 from census.layout.grid import NoGridError, find_grid
+from census.layout.levelling import transform
 from census.layout.upright import RefusedPageError, register
 from census.results import Outcome
 from census.spreadsheet import read_rows

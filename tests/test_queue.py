@@ -1,7 +1,16 @@
-import subprocess
-
 import pytest
-from conftest import HEAD, enter, made_up_page, needs, page_of, people, record, table, write_table
+from conftest import (
+    HEAD,
+    enter,
+    made_up_page,
+    needs,
+    page_of,
+    people,
+    record,
+    table,
+    through_libreoffice,
+    write_table,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
@@ -170,12 +179,7 @@ def test_the_queue_survives_libreoffice(store, tmp_path):
     typed = ["'1-5", "Müller, Zoë", "3/12", "—, Coy", "1 6/12"]
     before = table(path)
     write_table(path, [line | {"keyed": text} for line, text in zip(before, typed, strict=True)])
-    # As UTF-8, detecting dates and running formulas, as Excel does; then saved with semicolons.
-    office = ["soffice", "--headless", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"]
-    opened = ["--infilter=CSV:44,34,76,1,,1033,false,true", "--convert-to", "xlsx", "queue.csv"]
-    saved = ["--convert-to", "csv:Text - txt - csv (StarCalc):59,34,76", "queue.xlsx"]
-    for step in (opened, saved):
-        subprocess.run([*office, *step], cwd=tmp_path, check=True, capture_output=True)
+    through_libreoffice(path)
     text = path.read_text("utf-8")
     assert all(f"{line['guess']};" in text.replace('"', "") for line in before)
     assert "'=1+1.jpg" in text

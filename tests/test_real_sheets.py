@@ -1,71 +1,102 @@
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
-from conftest import ROOT, SHARED, needs_shared
+from conftest import ROOT, SHARED, needs_shared, table
+from out_of_fold import read_sheets, unseen_model
+from simulated_keyer import key_the_queue
 
+import census
 from census.exports.evaluation import Measurement
 from census.store.store import Store
+from census.truth import list_sheets
 
 pytestmark = needs_shared
+FOLDS = ROOT / "checkpoints" / "folds"
+
+
+def score(runs, *options):
+    tables = [run / "cells.csv" for run in runs]
+    command = [sys.executable, SHARED / "score.py", *tables, "--json", *options]
+    return json.loads(subprocess.check_output(command))
 
 
 @pytest.fixture(scope="module")
-def out_of_fold(tmp_path_factory):
-    out = tmp_path_factory.mktemp("accuracy")
-    script = [sys.executable, ROOT / "tools" / "accuracy.py"]
-    printed = subprocess.check_output(
-        [*script, SHARED, ROOT / "checkpoints" / "folds", out, "--json"]
-    )
-    return out, json.loads(printed)
+def runs(tmp_path_factory):
+    sheets = [sheet for sheet in list_sheets(SHARED / "sheets") if sheet.year == 1930]
+    return read_sheets(sheets, FOLDS, tmp_path_factory.mktemp("accuracy"), "--fields=all")
 
 
-def test_every_cell_is_placed_and_nobody_is_invented(out_of_fold):
-    _, score = out_of_fold
-    assert score["placed"] >= 0.995
-    assert score["invented_people"] == 0
+@pytest.fixture(scope="module")
+def scored(runs):
+    return score(runs, "--all-fields")
+
+
+def test_every_cell_is_placed_and_nobody_is_invented(scored):
+    assert scored["placed"] >= 0.995
+    assert scored["invented_people"] == 0
 
 
 @pytest.mark.parametrize(
     ("field", "error", "accepted", "target"),
     [
-        ("name", 0.45, 0.3, 0.1),
-        ("age", 0.2, 0.4, 0.02),
-        ("relation", 0.08, 0.7, 0.02),
-        ("birthplaces", 0.06, 0.8, 0.02),
-        ("sex", 0.03, 0.8, 0.01),
-        ("race", 0.03, 0.8, 0.01),
-        ("marital", 0.03, 0.8, 0.01),
+        ("name", 0.35, 0.45, 0.1),
+        ("age", 0.13, 0.55, 0.02),
+        ("relation", 0.05, 0.85, 0.02),
+        ("birthplaces", 0.05, 0.85, 0.02),
+        ("sex", 0.02, 0.9, 0.01),
+        ("race", 0.02, 0.9, 0.01),
+        ("marital", 0.02, 0.9, 0.01),
+        ("rare values", 0.12, 0.7, 0.05),
+        ("occupation", 0.15, 0.5, 0.02),
+        ("numbers", 0.15, 0.4, 0.02),
+        ("yes/no", 0.05, 0.7, 0.02),
     ],
 )
-def test_accuracy_on_unseen_writers(out_of_fold, field, error, accepted, target):
+def test_accuracy_on_unseen_writers(scored, field, error, accepted, target):
     from scipy.stats import binomtest
 
-    figures = out_of_fold[1]["fields"][field]
+    figures = scored["fields"][field]
     assert figures["error"] <= error
     assert figures["accepted"] >= accepted
     taken = round(figures["accepted"] * figures["cells"])
-    assert (
-        binomtest(
-            round(figures["accepted_error"] * taken), taken, target, alternative="greater"
-        ).pvalue
-        > 0.05
-    )
+    wrong = round(figures["accepted_error"] * taken)
+    assert binomtest(wrong, taken, target, alternative="greater").pvalue > 0.05
 
 
-def test_the_report_measures_what_the_outside_scorer_does(out_of_fold):
-    out, score = out_of_fold
+def test_the_report_measures_what_the_outside_scorer_does(runs, scored):
     measurement = Measurement(SHARED / "sheets")
-    for run in out.iterdir():
+    for run in runs:
         with Store(run) as store:
             for page in store.pages():
-                measurement.add(page, store.policy(page.model))
-    assert len(measurement.curves) == 10
+                measurement.add(page, store.policies()[page.model, page.read.form])
+    assert len(measurement.curves) == 34
     for field, curve in measurement.curves.items():
-        theirs = score["fields"][field]
-        assert (
-            curve.cells,
-            curve.wrong / curve.cells,
-            curve.accepted / curve.cells,
-        ) == pytest.approx((theirs["cells"], theirs["error"], theirs["accepted"])), field
+        theirs = [scored["fields"][field][figure] for figure in ("cells", "error", "accepted")]
+        ours = [curve.cells, curve.wrong / curve.cells, curve.accepted / curve.cells]
+        assert ours == pytest.approx(theirs), field
+
+
+def test_a_keyer_who_types_the_transcriptions_finishes_the_run(runs, scored, tmp_path):
+    copies = [shutil.copytree(run, tmp_path / run.name) for run in runs]
+    assert sum(key_the_queue(run, SHARED / "sheets") for run in copies) > 0
+    assert {person["pending"] for run in copies for person in table(run / "people.csv")} == {""}
+    assert score(copies, "--final")["fields"]["name"]["error"] < 0.1
+
+
+def test_nothing_is_accepted_from_the_other_images(tmp_path):
+    summary = census.run(SHARED / "sheets" / "other", "MN", tmp_path)
+    outcomes = {page["image"][:9]: page["outcome"] for page in table(tmp_path / "pages.csv")}
+    assert (summary.cells, summary.pages_to_check) == ({}, 4)
+    assert outcomes["1920-5508"] == "needs a person"
+
+
+def test_notes_and_the_questions_at_the_foot_are_not_people(tmp_path):
+    sheet = next(s for s in list_sheets(SHARED / "sheets") if s.image.stem == "1950-d77d0537")
+    census.run(sheet.image, sheet.state, tmp_path, model=unseen_model(FOLDS, sheet))
+    result = score([tmp_path], "--year=1950")
+    people = [row for row in sheet.rows().values() if row["name"][:1] not in ("", "#")]
+    assert result["invented_people"] == 0
+    assert len(people) <= len(table(tmp_path / "people.csv")) < len(sheet.rows())

@@ -69,7 +69,7 @@ def show_fields(title: str, result: dict[str, Any], fields: Sequence[str]) -> No
     own = [f for name, f in result["fields"].items() if name not in POOLED and "rare" not in name]
     cells, name = sum(f["cells"] for f in own), result["fields"]["name"]
     print(
-        f"\nplaced {result['placed']:.1%}, invented {result['invented_people']}; of {cells} written "
+        f"\nplaced {result['placed']:.1%}, invented {result['invented_people']}; of {cells} "
         f"cells, accepted {sum(f['accepted'] * f['cells'] for f in own) / cells:.1%}, wrong "
         f"{sum(f['error'] * f['cells'] for f in own):.0f}; names at 5% error "
         f"{name['auto@5%']:.1%}, at 10% {name['auto@10%']:.1%}"

@@ -16,7 +16,6 @@ import numpy as np
 import psutil
 from PIL import Image
 from rapidocr import RapidOCR
-from rapidocr.ch_ppocr_rec import TextRecInput
 
 from census.truth import list_sheets
 
@@ -62,10 +61,10 @@ def time_rapidocr(images: Path, cells: list[dict[str, str]]) -> float:
             page[int(c["top"]) : int(c["bottom"]), int(c["left"]) : int(c["right"])]
             for c in on_page
         ]
-    recognise = RapidOCR(params={"Global.log_level": "error"}).text_rec
-    recognise(TextRecInput(crops[:6]))
+    recognise = RapidOCR(params={"Global.log_level": "error"}).recognize_txt
+    recognise(crops[:6])
     start = time.perf_counter()
-    recognise(TextRecInput(crops))
+    recognise(crops)
     return (time.perf_counter() - start) / len(crops)
 
 

@@ -13,12 +13,12 @@ import kaldi_decoder
 import kaldifst
 import numpy as np
 import pynini
-from census.reading.column_reader import SEARCHES
 
 from census.alphabet import SYMBOLS, squeeze
 from census.kinds import kinds
 from census.layout.cells import quad_of
 from census.lexicon.graph import Graph
+from census.reading.column_reader import SEARCHES
 from census.reading.decoder import Decoder
 from census.reading.grammars import load_grammar
 from census.reading.model import ATTENTION, Model

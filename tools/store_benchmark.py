@@ -31,7 +31,8 @@ document.addEventListener("keydown", (event) => {
   const [start, before] = [event.timeStamp, typed.dataset.cell];
   const check = () => {
     const picture = document.querySelector("#cell-view img");
-    if (typed.dataset.cell !== before && picture.naturalWidth) waits.push(performance.now() - start);
+    const shown = typed.dataset.cell !== before && picture.naturalWidth;
+    if (shown) waits.push(performance.now() - start);
     else requestAnimationFrame(check);
   };
   if (event.code === "KeyX") requestAnimationFrame(check);
@@ -53,12 +54,12 @@ def multiply(run: Path, sheets: int) -> None:
 
 
 def measure(*arguments: object) -> str:
-    start = time.perf_counter()
+    """Processor time, since each command uses one core, and the most memory held."""
     command = [str(part) for part in (Path(sys.executable).with_name("census"), *arguments)]
     _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
     if status:
         sys.exit(f"{command} failed")
-    return f"{time.perf_counter() - start:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
+    return f"{usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
 
 
 def time_commands(run: Path, sheets: int) -> None:

@@ -65,9 +65,10 @@ def _export(options: Namespace) -> None:
     print(describe(census.export(options.run, formats, db=options.db), options.run))
 
 
-def _report(options: Namespace) -> None:
-    census.report(options.run, options.truth, db=options.db)
+def _report(options: Namespace) -> list[str]:
+    summary = census.report(options.run, options.truth, db=options.db)
     print(f"Wrote report.html, curves.csv and curves.png in {options.run}.")
+    return summary.failures
 
 
 def _triage(options: Namespace) -> None:
@@ -106,14 +107,18 @@ def _queue(options: Namespace) -> list[str]:
     return done.problems
 
 
-def _lexicon(options: Namespace) -> None:
+def _lexicon(options: Namespace) -> list[str]:
     from census.keying.surnames import keyed_surnames
     from census.lexicon.user_counts import build_lexicon
+    from census.spreadsheet import BadLines
 
+    bad = BadLines()
     runs = [path for path in options.sources if path.is_dir()]
     tables = [path for path in options.sources if path not in runs]
     keyed = [surname for run in runs for surname in keyed_surnames(run, options.state)]
-    for made in build_lexicon(tables, keyed, **_given(options, "state out part min_count")):
+    for made in build_lexicon(
+        tables, keyed, complain=bad, **_given(options, "state out part min_count")
+    ):
         print(
             f"{made.path}: {made.words:,} names kept and {made.dropped:,} rare forms dropped; "
             f"{made.states:,} states, {made.arcs:,} arcs, {made.path.stat().st_size:,} bytes.\n"
@@ -121,6 +126,7 @@ def _lexicon(options: Namespace) -> None:
             f"the national list covers {made.national_coverage:.1%}."
         )
     print(f"Use it with: census-run --state {options.state} --lexicon {options.out} IMAGES")
+    return bad.messages()
 
 
 def _train(options: Namespace) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from census.errors import UsageError
 from census.kinds import DEFAULT_FIELDS
 from census.results import Cell
+from census.spreadsheet import BadLines
 from census.store.records import Place, StoredPage
 from census.store.tasks import SURNAME_BEFORE
 from census.triage.curves import NEVER_ACCEPTED, Curve
@@ -51,7 +52,7 @@ class Measurement:
         self.truth = truth
         self.curves: dict[str, Curve] = defaultdict(Curve)
         self.sheets: list[str] = []
-        self.invented = 0
+        self.invented, self.bad_lines = 0, BadLines()
         self._paths: dict[str, list[Path]] = defaultdict(list)
         for path in truth.rglob("*.[cC][sS][vV]") if truth.is_dir() else [truth]:
             self._paths[path.stem].append(path)
@@ -81,7 +82,9 @@ class Measurement:
             return
         self.sheets.append(path.stem)
         people = {
-            row: labels for row, labels in read_transcription(path).items() if holds_person(labels)
+            row: labels
+            for row, labels in read_transcription(path, self.bad_lines).items()
+            if holds_person(labels)
         }
         self.invented += len({place[0] for place in accepted if cells[place].value} - people.keys())
         for row, labels in people.items():

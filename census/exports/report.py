@@ -55,6 +55,7 @@ def write_report(
         trained_on = {s for r in records.values() for s in r["data"]["sheets"]} & {
             *evaluation.sheets
         }
+    summary.failures = measurement.bad_lines.messages() if measurement else []
     targets = {name: target for p in policies.values() for name, target in p.targets.items()}
     curves = {name: evaluation.curves[name] for name in summary.cells if name in evaluation.curves}
     chart = _write_curves(store.folder, curves, targets, evaluation.measured)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from census.errors import TableError
 from census.keying.cell_ids import kind_at, split_cell_id
 from census.keying.values import BLANK, keyed_value
-from census.spreadsheet import read_rows
+from census.spreadsheet import BadLines, read_rows
 from census.store.records import Keyed, Place, StoredPage
 from census.store.store import Store
 
@@ -43,7 +43,8 @@ def import_queue(store: Store, path: Path, keyer: str | None, replace: bool = Fa
     """Store every good value and report each bad one. With no `keyer`, nothing is stored."""
     result, known, unknown = Exchange(), 0, 0
     problems: Problems = []
-    for key, lines in _by_page(_lines(path, store.identity(), problems)):
+    bad = BadLines()
+    for key, lines in _by_page(_lines(path, store.identity(), bad)):
         with store.keying(key, keyer or "") as keying:
             if not keying:
                 problems += [(line.number, "the cell is not in this run") for line in lines]
@@ -56,12 +57,14 @@ def import_queue(store: Store, path: Path, keyer: str | None, replace: bool = Fa
         result.unchanged += unchanged
     if unknown and not known:
         raise TableError(f"{path}: none of its cells is in {store.folder}: it is another run's.")
-    result.problems = [f"{path}, line {line}: {problem}" for line, problem in sorted(problems)]
+    for line, problem in problems:
+        bad(path, line, problem)
+    result.problems = bad.messages()
     return result
 
 
-def _lines(path: Path, run: str, problems: Problems) -> Iterator[_Line]:
-    for row in read_rows(path, ("cell_id", "keyed"), problems):
+def _lines(path: Path, run: str, bad: BadLines) -> Iterator[_Line]:
+    for row in read_rows(path, ("cell_id", "keyed"), bad):
         if row.get("run", "").lower() not in ("", run):
             raise TableError(
                 f"{path}, line {row.line}: it is another run's queue. If that run read the same "
@@ -72,7 +75,7 @@ def _lines(path: Path, run: str, problems: Problems) -> Iterator[_Line]:
             try:
                 key, place = split_cell_id(cell_id)
             except ValueError as error:
-                problems.append((row.line, str(error)))
+                bad(path, row.line, str(error))
             else:
                 yield _Line(key, row.line, *place, row["keyed"], len(cell_id) < len(row["cell_id"]))
 

@@ -7,13 +7,13 @@ from census.alphabet import squeeze
 from census.kinds import Kind
 from census.lexicon.tables import every_county, standard_forms
 from census.names import Name
+from census.spreadsheet_damage import as_twelfths, is_formula_error
 from census.store.records import NOT_A_PERSON, NOT_A_SCHEDULE, UNREADABLE, Keyed
 
 BLANK = "[blank]"
 UNKNOWN = "Un"
 LONGEST_VALUE = 200
 OLDEST_AGE = 125
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _APOSTROPHE = "In a spreadsheet, type an apostrophe first"
 
 
@@ -26,7 +26,7 @@ def keyed_value(kind: Kind | None, typed: str) -> Keyed:
         return Keyed("" if text.lower() == BLANK else NOT_A_SCHEDULE)
     if text in (UNREADABLE, UNREADABLE * 2):
         return Keyed(UNREADABLE)
-    if text.upper().startswith(("#NAME?", "#VALUE!", "#REF!", "ERR:")):
+    if is_formula_error(text):
         raise ValueError(f"it was taken for a formula. {_APOSTROPHE}")
     return Keyed(_value(kind, text.rstrip("? ")), unsure=text.endswith("?"))
 
@@ -53,29 +53,11 @@ def _name(text: str) -> str:
 
 
 def _age(text: str) -> str:
-    text = _date_as_twelfths(text)
     if (whole := re.fullmatch(r"[0-9]{1,3}", text)) and int(whole[0]) <= OLDEST_AGE:
         return str(int(whole[0]))
-    # A spreadsheet shortens 1 6/12 to 1 1/2.
-    if parts := re.fullmatch(r"(?:([0-9]{1,2}) )?([0-9]{1,2})/(12|[2346])", text):
-        years, months = int(parts[1] or 0), int(parts[2]) * 12 // int(parts[3])
-        if months < 12:
-            return f"{years or ''} {months}/12".strip()
+    if twelfths := as_twelfths(text):
+        return twelfths
     raise ValueError("expected an age such as 46, 3/12 or 1 6/12")
-
-
-def _date_as_twelfths(text: str) -> str:
-    """A spreadsheet makes 12 March or 3 December of 3/12. Either way, one part is the 12."""
-    date = re.fullmatch(
-        r"([0-9]{1,2})[- ]([a-z]{3})|([0-9]{1,2})[/.]([0-9]{1,2})[/.](?:20)?[2-9][0-9]"
-        r"|20[2-9][0-9]-([0-9]{2})-([0-9]{2})",
-        text.lower(),
-    )
-    found = [part for part in date.groups() if part] if date else []
-    parts = sorted(
-        _MONTHS.index(p) + 1 if p in _MONTHS else int(p) if p.isdigit() else 0 for p in found
-    )
-    return f"{parts[0]}/12" if parts[1:] == [12] and parts[0] else text
 
 
 def _matching(pattern: str, example: str, tidy: Callable[[str], str] = str) -> Callable[[str], str]:

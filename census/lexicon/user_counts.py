@@ -11,7 +11,8 @@ from census.errors import TableError, UsageError
 from census.lexicon.graph import graph_name
 from census.lexicon.tables import state_code, word_list
 from census.names import Name
-from census.spreadsheet import Row, find_columns, read_rows
+from census.spreadsheet import Complain, Row, find_columns, read_rows, refuse
+from census.spreadsheet_damage import is_formula_error
 
 PARTS = ("surname", "given")
 MOST_WORDS = 2_000_000
@@ -44,6 +45,7 @@ def build_lexicon(
     out: Path,
     part: str | None = None,
     min_count: int = 2,
+    complain: Complain = refuse,
 ) -> list[LexiconReport]:
     """A keyed surname is kept however rare: it is written once for a whole family."""
     from census.lexicon import compiler
@@ -56,7 +58,7 @@ def build_lexicon(
         Counter, {"surname": keyed.copy()} if keyed else {}
     )
     for table in tables:
-        for name, counts in count_names(table, part).items():
+        for name, counts in count_names(table, part, complain).items():
             totals[name].update(counts)
     if not totals:
         raise UsageError("No surname has been keyed in full yet.")
@@ -78,7 +80,9 @@ def build_lexicon(
     return reports
 
 
-def count_names(table: Path, part: str | None) -> dict[str, Counter[str]]:
+def count_names(
+    table: Path, part: str | None, complain: Complain = refuse
+) -> dict[str, Counter[str]]:
     """People by folded surname and by first given name. Without a count, a line is one person."""
     header = find_columns(table, [name for kind in (*PARTS, "name") for name in _COLUMNS[kind]])
     columns = {
@@ -87,10 +91,13 @@ def count_names(table: Path, part: str | None) -> dict[str, Counter[str]]:
         if (found := next((n for n in names if n in header), None))
     }
     counts: dict[str, Counter[str]] = {name: Counter() for name in ([part] if part else PARTS)}
-    for row in read_rows(table, list(columns.values())):
+    for row in read_rows(table, list(columns.values()), complain):
         if _TOTALS.intersection(map(fold, row.values())):
             continue
-        people = row.whole_number(columns["count"]) if "count" in columns else 1
+        people = row.whole_number(columns["count"], complain) if "count" in columns else 1
+        if any(is_formula_error(row[column]) for column in columns.values()):
+            complain(table, row.line, "a spreadsheet took a value for a formula")
+            continue
         for name, text in _parts(row, columns, part).items():
             word = fold(text) if name == "surname" else fold(text).partition(" ")[0]
             if name in counts and people and _is_a_name(text, word):

@@ -114,7 +114,8 @@ class ColumnReader:
                 )
             if reader == ATTENTION and kind.pool == "name" and len(candidates) > 1:
                 del candidates[SPELLINGS_SCORED:]
-                self._add_spelling(candidates, features[index])
+                if probabilities(candidates)[0] < SURE:
+                    self._add_spelling(candidates, features[index])
             candidates.sort(key=lambda candidate: -candidate.score)
             opinions.append(Opinion(reader, candidates, sharpness[index]))
         return opinions
@@ -128,7 +129,7 @@ class ColumnReader:
 
 def _settled(kind: Kind, opinions: list[Opinion], by_convnet: dict[str, float]) -> bool:
     opinion = opinions[-1]
-    if opinion.certainty < SETTLED_CERTAINTY or kind.name in HEADING_FIELDS:
+    if max(opinion.chances, default=0) < SETTLED_CERTAINTY or kind.name in HEADING_FIELDS:
         return False
     best = opinion.candidates[0]
     if best.value and kind.pool == "name":

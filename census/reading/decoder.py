@@ -41,6 +41,11 @@ class Candidate:
     score: float  # log of the evidence so far; only differences within a cell matter
     words: list[Word] = field(default_factory=list)  # of its likeliest path
 
+    def scored(self, score: float) -> "Candidate":
+        return Candidate(
+            self.value, self.parts, self.listed, self.fit, self.prior, score, self.words
+        )
+
 
 @dataclass(frozen=True)
 class Beam:
@@ -104,7 +109,8 @@ class Decoder:
 
 def probabilities(candidates: list[Candidate]) -> list[float]:
     """Each reading's share of the evidence."""
-    best = max((candidate.score for candidate in candidates), default=0)
-    odds = [math.exp(candidate.score - best) for candidate in candidates]
+    scores = [candidate.score for candidate in candidates]
+    best, exp = max(scores, default=0), math.exp
+    odds = [exp(score - best) for score in scores]
     total = sum(odds)
     return [odd / total for odd in odds]

@@ -13,9 +13,8 @@ class Opinion:
     candidates: list[Candidate]  # best first
     sharpness: float  # mean log probability of the reader's own symbols
 
-    @property
-    def certainty(self) -> float:
-        return probabilities(self.candidates)[0] if self.candidates else 0
+    def __post_init__(self) -> None:
+        self.chances = probabilities(self.candidates)  # before anything else is weighed
 
 
 @dataclass

@@ -6,20 +6,21 @@ The grammar has already said which word of a name is which, so the words need no
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from census.names import Name
-from census.reading.decoder import Candidate, probabilities
+from census.reading.decoder import Candidate
 from census.reading.evidence import Opinion
 
 SLOTS = ("surname", "title", "given_name", "middle_name", "suffix")
 VOTE_POWER = 2.0
 UNHEARD = 3e-3  # the chance that a reader gives to a word that is not among its readings
 
+Word = tuple[str, str]  # a slot, and what stands in it
+
 
 def vote_signals(opinion: Opinion) -> list[float]:
     """What a reader's confidence is calibrated on."""
-    chance, misfit = opinion.certainty, max(-opinion.candidates[0].fit, 0)
+    chance, misfit = opinion.chances[0], max(-opinion.candidates[0].fit, 0)
     return [math.log((chance + 1e-4) / (1 - chance + 1e-4)), math.log1p(misfit), 1]
 
 
@@ -27,25 +28,26 @@ def combine(opinions: Sequence[Opinion], votes: Mapping[str, list[float]]) -> li
     """`votes` holds each reader's weights for `vote_signals`; without them, readers are equal."""
     voters = [opinion for opinion in opinions if opinion.candidates]
     if len(voters) < 2:
-        return [replace(candidate) for voter in voters for candidate in voter.candidates]
+        return voters[0].candidates.copy() if voters else []
+    names = any(candidate.parts for candidate in voters[-1].candidates)
     strengths = [_confidence(voter, votes.get(voter.reader)) ** VOTE_POWER for voter in voters]
-    ballots = [
-        (s / sum(strengths), _ballot(voter)) for s, voter in zip(strengths, voters, strict=True)
-    ]
-
-    def support(word: tuple[str, str]) -> float:
-        return sum(share * math.log(ballot.get(word, 0) + UNHEARD) for share, ballot in ballots)
-
-    # The last reader is the strongest, so its account of a shared reading is kept.
-    pooled = {_key(c): c for voter in voters for c in voter.candidates}
-    if (leader := voters[-1].candidates[0]).parts:
-        words = {word for _, ballot in ballots for word in ballot}
-        winners = (max(sorted(w for w in words if w[0] == slot), key=support) for slot in SLOTS)
-        parts = {slot: text for slot, text in winners if text}
-        composite = replace(leader, value=str(Name(**parts)), parts=parts)
-        if parts:
-            pooled.setdefault(_key(composite), composite)
-    combined = [replace(c, score=sum(map(support, _words(c)))) for c in pooled.values()]
+    support: dict[Word, float] = defaultdict(float)
+    pooled: dict[tuple[Word, ...], Candidate] = {}
+    for voter, strength in zip(voters, strengths, strict=True):
+        ballot: dict[Word, float] = defaultdict(float)
+        for candidate, chance in zip(voter.candidates, voter.chances, strict=True):
+            words = (
+                _name_words(candidate.parts) if names else (("", candidate.value.replace(" ", "")),)
+            )
+            pooled[words] = candidate  # the last reader is the strongest, so its account is kept
+            for word in words:
+                ballot[word] += chance
+        share = strength / sum(strengths)
+        for word, chance in ballot.items():
+            support[word] += share * math.log1p(chance / UNHEARD)
+    if names:
+        _add_composite(pooled, support, voters[-1].candidates[0])
+    combined = [c.scored(sum(map(support.__getitem__, words))) for words, c in pooled.items()]
     return sorted(combined, key=lambda candidate: -candidate.score)
 
 
@@ -54,22 +56,18 @@ def _confidence(opinion: Opinion, weights: list[float] | None) -> float:
     return 1 / (1 + math.exp(-max(score, -30)))
 
 
-def _key(candidate: Candidate) -> str:
-    surname, comma, rest = candidate.value.lower().partition(",")
-    return surname.replace(" ", "") + comma + rest
+def _name_words(parts: Mapping[str, str]) -> tuple[Word, ...]:
+    return tuple([(slot, parts.get(slot, "")) for slot in SLOTS])
 
 
-def _words(candidate: Candidate) -> list[tuple[str, str]]:
-    return [(slot, candidate.parts.get(slot, "")) for slot in SLOTS] + [
-        ("value", "name" if candidate.parts else _key(candidate))
-    ]
-
-
-def _ballot(opinion: Opinion) -> dict[tuple[str, str], float]:
-    ballot: dict[tuple[str, str], float] = defaultdict(float)
-    for candidate, chance in zip(
-        opinion.candidates, probabilities(opinion.candidates), strict=True
-    ):
-        for word in _words(candidate):
-            ballot[word] += chance
-    return ballot
+def _add_composite(
+    pooled: dict[tuple[Word, ...], Candidate], support: Mapping[Word, float], leader: Candidate
+) -> None:
+    """The name of each slot's winner, which no reader need have given."""
+    winners = dict(sorted(support, key=support.__getitem__))
+    parts = {slot: text for slot, text in winners.items() if text}
+    value = str(Name(**parts))
+    if parts and all(candidate.value != value for candidate in pooled.values()):
+        pooled[_name_words(parts)] = Candidate(
+            value, parts, leader.listed, leader.fit, leader.prior, 0
+        )

@@ -21,7 +21,9 @@ class Summary:
     pages_to_check: int
     audits: dict[str, int]  # by field: accepted cells that wait in the audit's sample
     remarks: Counter[str]  # on pages that were read all the same
-    failures: list[str] = field(default_factory=list)  # the files that this call could not read
+    failures: list[str] = field(
+        default_factory=list
+    )  # files and lines that this call could not read
 
     @property
     def people(self) -> int:

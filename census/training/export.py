@@ -59,7 +59,11 @@ def import_onnx(network: nn.Module, path: Path) -> None:
 
 
 def _stored_weights(path: Path) -> dict[str, Tensor]:
-    arrays = {t.name: numpy_helper.to_array(t) for t in onnx.load(path).graph.initializer}
+    graph = onnx.load(path).graph
+    arrays = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    for node in graph.node:  # the exporter stores equal weights once
+        if node.op_type == "Identity" and node.input[0] in arrays:
+            arrays[node.output[0]] = arrays[node.input[0]]
     for name in [name for name in arrays if name.endswith("_quantized")]:
         plain, whole = name.removesuffix("_quantized"), arrays[name]
         scale = arrays[f"{plain}_scale" if f"{plain}_scale" in arrays else f"{name}_scale"]

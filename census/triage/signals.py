@@ -59,7 +59,7 @@ def _own_signals(cell: Evidence) -> list[float]:
     beliefs = (
         sum(
             chance
-            for other, chance in zip(each.candidates, probabilities(each.candidates), strict=True)
+            for other, chance in zip(each.candidates, each.chances, strict=True)
             if other.value == best.value
         )
         for each in cell.opinions
