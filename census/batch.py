@@ -37,7 +37,7 @@ class Batch:
         self._recorder = Recorder(store, settings)
         self._known = self._recorder.known_pages()
         self._progress = Progress(0)
-        self._first_with: dict[str, str] = {}  # the image that holds the people of each digest
+        self._first_with: dict[tuple[str, int], str] = {}  # by digest and page: the image
 
     def run(self, sources: Sequence[Source], pool: Pool) -> Progress:
         for source in sources:
@@ -47,8 +47,8 @@ class Batch:
         # A copy is settled last, once it is known that the first file is still that scan.
         while jobs:
             self._first_with = {
-                known.sha256: image
-                for (image, _), known in self._known.items()
+                (known.sha256, number): image
+                for (image, number), known in self._known.items()
                 if not known.same_as and known.outcome is not Outcome.FAILED
             }
             copies: list[PageJob] = []
@@ -92,7 +92,8 @@ class Batch:
     def _unfinished(self, jobs: Iterable[PageJob], copies: list[PageJob]) -> Iterator[PageJob]:
         for job in jobs:
             known = self._known.get((job.source.image, job.number))
-            if self._first_with.setdefault(job.sha256, job.source.image) != job.source.image:
+            first = self._first_with.setdefault((job.sha256, job.number), job.source.image)
+            if first != job.source.image:
                 copies.append(job)
             elif (
                 not known
@@ -108,7 +109,7 @@ class Batch:
                 self._notify(self._progress)
 
     def _recorded_as_a_copy(self, job: PageJob) -> bool:
-        image = self._first_with[job.sha256]
+        image = self._first_with[job.sha256, job.number]
         first = self._known.get((image, job.number))
         if not first or first.sha256 != job.sha256:
             return False

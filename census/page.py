@@ -30,6 +30,7 @@ from census.triage.signals import signals_of
 READINGS_KEPT = 5
 LEAST_PROBABILITY_KEPT = 0.002
 TELLING_FIELDS = ("name", *PERSONAL_FIELDS)  # read on every run, to tell who is a person
+HELPING_FIELDS = ("code_a", "code_b")  # likewise, since they repeat the birthplace
 LEAST_CLEAR_ROWS = 0.3  # of the rows that may hold someone
 ROW_DOUBTS = {
     RowKind.UNCERTAIN: "the row may be a note, not a person",
@@ -77,7 +78,7 @@ def locate(scan: Scan, settings: Settings, placement: Placement | None) -> Uprig
 def read_rows(upright: UprightPage, ink: InkMap, settings: Settings) -> list[Row]:
     """The heading, then each row of the table."""
     (_, reader), grid = prepare(settings), upright.grid
-    wanted = {*settings.columns(grid.form), *TELLING_FIELDS}
+    wanted = {*settings.columns(grid.form), *TELLING_FIELDS, *HELPING_FIELDS}
     fields = {name: field for name, field in grid.form.columns.items() if name in wanted}
     heading = read_heading(reader, grid.form, ink, grid.heading)
     return [heading, *read_table(reader, ink, grid.corners, fields)]

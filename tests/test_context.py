@@ -63,6 +63,15 @@ def test_the_clerk_s_code_settles_a_doubtful_birthplace():
     assert row["birthplace"][0].value == "Iowa"
 
 
+def test_a_child_is_not_as_old_as_the_head():
+    def person(relation, **ages):
+        return {"relation": cell(**{relation: 1}), "age": cell(**ages)}
+
+    rows = [person("Head", **{"35": 1}), person("Son", **{"6": 1})]
+    weigh([*rows, last := person("Son", **{"38": 0.9, "3 8/12": 0.1})])
+    assert last["age"][0].value == "3 8/12"
+
+
 def test_family_numbers_count_up():
     chances = ({"17": 1}, {"": 1}, {"13": 0.9, "18": 0.1}, {"19": 1})
     weigh(rows := [{"family": cell(**own)} for own in chances])

@@ -25,14 +25,14 @@ def opinion(reader, chances):
 def test_the_vote_on_each_word_can_make_a_name_that_no_reader_gave():
     first = opinion("a", {"Fish, Roy": 0.5, "Fish, Ray": 0.3, "Fish, Coy B": 0.2})
     second = opinion("b", {"Fisk, Coy": 0.5, "Frisk, Coy": 0.3, "Fish, Coy B": 0.2})
-    assert rover.combine([first, second], {})[0].value == "Fish, Coy"
+    assert rover.combine([first, second], {}, 1e-3)[0].value == "Fish, Coy"
 
 
 @pytest.mark.parametrize(("trusted", "winner"), [("a", "Fish, Coy"), ("b", "Fisk, Coy")])
 def test_the_reader_whose_confidence_counts_for_more_wins(trusted, winner):
     opinions = [opinion("a", {"Fish, Coy": 1}), opinion("b", {"Fisk, Coy": 1})]
     votes = {"a": [0, 0, -1], "b": [0, 0, -1], trusted: [0, 0, 1]}
-    assert rover.combine(opinions, votes)[0].value == winner
+    assert rover.combine(opinions, votes, 1e-3)[0].value == winner
 
 
 def test_a_letter_that_the_lexicon_corrected_teaches_its_look_alikes_but_not_itself():

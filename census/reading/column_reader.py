@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from census.alphabet import encode
-from census.kinds import HEADING_FIELDS, Kind
+from census.kinds import Kind
 from census.layout.cells import InkMap, aspect, cut_width
 from census.reading import rover
 from census.reading.adaptation import adapted
@@ -27,17 +27,18 @@ class Search:
     blank_penalty: float = 0.0  # the line readers drop letters more often than they add them
     # A misfit of this size halves the trust in a reader's choice among listed values.
     half_trust_misfit: float = np.inf
+    unheard: float = 1e-3  # for ROVER
 
 
 SEARCHES = {  # by pool
-    "name": Search(Beam(200, 1e-6, 24), prior_power=0.8, blank_penalty=0.5),
-    "place": Search(Beam(120, 1e-13, 30), prior_power=1.2, half_trust_misfit=7),
-    "trade": Search(Beam(120, 1e-7, 16), prior_power=0.8, blank_penalty=0.3),
+    "name": Search(Beam(200, 1e-6, 24), prior_power=0.8, blank_penalty=1.3, unheard=5e-3),
+    "place": Search(Beam(120, 1e-13, 30), prior_power=1.2, half_trust_misfit=7, unheard=1e-5),
+    "trade": Search(Beam(120, 1e-7, 16), prior_power=1.0, blank_penalty=1.3),
 }
-SMALL_SEARCH = Search(Beam(60, 1e-9, 14), half_trust_misfit=12)
+SMALL_SEARCH = Search(Beam(60, 1e-9, 14), blank_penalty=1.4, half_trust_misfit=12, unheard=2e-4)
 BLANK_MISFIT_POWER = 2.0
-SETTLED_CERTAINTY = 0.98
-SETTLED_FIT = -2.5
+SETTLED_CERTAINTY = 0.95
+SETTLED_FIT = -4.5
 ADAPTED_POOLS = ("name",)
 SURE = 0.98
 SPELLINGS_SCORED = 8
@@ -78,11 +79,20 @@ class ColumnReader:
             if not doubtful:
                 break
         votes = self.model.record["votes"].get(kind.pool, {})
-        column = [Evidence(rover.combine(own, votes), own) for own in opinions]
+        unheard = SEARCHES.get(kind.pool, SMALL_SEARCH).unheard
+        column = [Evidence(rover.combine(own, votes, unheard), own) for own in opinions]
         for cell, chances in zip(column, by_convnet, strict=True):
             _add_convnet(cell, chances)
             cell.note_ink()
         return column
+
+    def read_entry(self, kind: Kind, page: InkMap, views: np.ndarray) -> Evidence:
+        """A single entry, by the last reader alone, with a vote among several cuts of it."""
+        cuts = (page.cut(quad, cut_width(aspect(quad)))[None] for quad in views)
+        opinions = [self._opinions(self.model.readers[-1], kind, cut)[0] for cut in cuts]
+        unheard = SEARCHES.get(kind.pool, SMALL_SEARCH).unheard
+        (cell := Evidence(rover.combine(opinions, {}, unheard), opinions)).note_ink()
+        return cell
 
     def _classify(self, kind: Kind, cells: np.ndarray) -> list[dict[str, float]]:
         if not kind.convnet:
@@ -129,7 +139,7 @@ class ColumnReader:
 
 def _settled(kind: Kind, opinions: list[Opinion], by_convnet: dict[str, float]) -> bool:
     opinion = opinions[-1]
-    if max(opinion.chances, default=0) < SETTLED_CERTAINTY or kind.name in HEADING_FIELDS:
+    if max(opinion.chances, default=0) < SETTLED_CERTAINTY:
         return False
     best = opinion.candidates[0]
     if best.value and kind.pool == "name":

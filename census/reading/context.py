@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from census.kinds import Kind
-from census.reading import recurrence, traits
+from census.reading import household, recurrence, traits
 from census.reading.decoder import Candidate
 
 Row = Mapping[str, list[Candidate]]
@@ -14,6 +14,7 @@ def weigh(rows: Sequence[Row], kinds: Mapping[str, Kind]) -> None:
     recurrence.favour_repeats(rows, kinds)
     for field in (field for field, kind in kinds.items() if kind.name == "serial"):
         recurrence.favour_counting([row[field] for row in rows])
+    household.weigh_ages(rows)
     for row in rows:
         traits.match_clerks_code(row)
         traits.share_traits(row)

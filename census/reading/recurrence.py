@@ -8,6 +8,7 @@ import numpy as np
 
 from census.kinds import PLACE_FIELDS, Kind
 from census.reading.decoder import Candidate, probabilities
+from census.reading.household import likeliest
 
 Row = Mapping[str, list[Candidate]]
 Place = tuple[int, str]
@@ -62,10 +63,6 @@ def _closeness(rows: Sequence[Row], places: list[Place]) -> np.ndarray:
 
 def _same_birthplaces(rows: Sequence[Row]) -> list[tuple[Place, Place]]:
     """A child's father's and mother's birthplaces, each with that parent's own."""
-
-    def likeliest(row: Row, field: str) -> str:
-        return max(row[field], key=lambda c: c.score).value if row.get(field) else ""
-
     pairs = []
     parents: dict[str, int] = {}
     for at, row in enumerate(rows):

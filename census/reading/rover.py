@@ -13,7 +13,6 @@ from census.reading.evidence import Opinion
 
 SLOTS = ("surname", "title", "given_name", "middle_name", "suffix")
 VOTE_POWER = 2.0
-UNHEARD = 3e-3  # the chance that a reader gives to a word that is not among its readings
 
 Word = tuple[str, str]  # a slot, and what stands in it
 
@@ -24,8 +23,13 @@ def vote_signals(opinion: Opinion) -> list[float]:
     return [math.log((chance + 1e-4) / (1 - chance + 1e-4)), math.log1p(misfit), 1]
 
 
-def combine(opinions: Sequence[Opinion], votes: Mapping[str, list[float]]) -> list[Candidate]:
-    """`votes` holds each reader's weights for `vote_signals`; without them, readers are equal."""
+def combine(
+    opinions: Sequence[Opinion], votes: Mapping[str, list[float]], unheard: float
+) -> list[Candidate]:
+    """`votes` holds each reader's weights for `vote_signals`; without them, readers are equal.
+
+    `unheard` is the chance that a reader gives to a word that is not among its readings.
+    """
     voters = [opinion for opinion in opinions if opinion.candidates]
     if len(voters) < 2:
         return voters[0].candidates.copy() if voters else []
@@ -44,7 +48,7 @@ def combine(opinions: Sequence[Opinion], votes: Mapping[str, list[float]]) -> li
                 ballot[word] += chance
         share = strength / sum(strengths)
         for word, chance in ballot.items():
-            support[word] += share * math.log1p(chance / UNHEARD)
+            support[word] += share * math.log1p(chance / unheard)
     if names:
         _add_composite(pooled, support, voters[-1].candidates[0])
     combined = [c.scored(sum(map(support.__getitem__, words))) for words, c in pooled.items()]

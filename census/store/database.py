@@ -1,5 +1,7 @@
 """Opens a run's database, SQLite or PostgreSQL, creating or upgrading its tables."""
 
+import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -81,7 +83,16 @@ class Database:
 
 def _configure(connection: Any, _: object) -> None:
     connection.isolation_level = None  # transactions are begun by hand, above
-    connection.execute("PRAGMA journal_mode = WAL")
+    deadline = time.monotonic() + WAIT_FOR_LOCK_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            break
+        except sqlite3.OperationalError as error:
+            # When two runs create a store at once, SQLite fails one of them without waiting.
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
     connection.execute("PRAGMA foreign_keys = ON")
 
 

@@ -97,7 +97,7 @@ class Recorder:
                 ).scalar_one()
             else:
                 old = load(connection, page_id)
-                if objection := _objection(old, page, job.sha256, bool(same_as)):
+                if objection := _objection(old, page, job.sha256):
                     return objection
                 if old.read.cells or old.entries:
                     columns["key"] = old.key
@@ -129,10 +129,9 @@ def _keyed_but_missed(old: StoredPage, new: Page) -> list[Cell]:
     ]
 
 
-def _objection(old: StoredPage, new: Page, sha256: str, duplicate: bool) -> str:
+def _objection(old: StoredPage, new: Page, sha256: str) -> str:
     keyed = not old.entries.keys().isdisjoint(old.cells)
-    damaged = new.outcome is Outcome.FAILED or (old.sha256 == sha256 and not duplicate)
-    if old.read.cells and not new.cells and (keyed or damaged):
+    if old.read.cells and not new.cells and (keyed or new.outcome is Outcome.FAILED):
         return f"{new.cause}; the earlier reading of it is kept"
     if not keyed:
         return ""

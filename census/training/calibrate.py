@@ -1,7 +1,7 @@
 """Fits confidences and thresholds to what the fold models read on writers they never saw."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -47,13 +47,17 @@ class Trial:
         return self.right and bool(self.signals[SIGNALS.index("blank")])
 
 
-def try_sheet(model: Model, sheet: Sheet, spellings: Spellings) -> list[Trial]:
+def try_sheet(
+    model: Model, sheet: Sheet, spellings: Spellings, only: Collection[str] = ()
+) -> list[Trial]:
     """On cells cut by the sheet's own grid. A year with no form teaches, but calibrates nothing."""
     if sheet.year not in YEARS:
         return []
     form, (page, quads), (columns, corners) = load_form(sheet.year), scan_of(sheet), sheet.grid()
     fields = {
-        n: replace(f, column=columns.index(n)) for n, f in form.columns.items() if n in columns
+        n: replace(f, column=columns.index(n))
+        for n, f in form.columns.items()
+        if n in columns and (n in only or not only)
     }
     reader = ColumnReader(model, sheet.state)
     rows = [read_heading(reader, form, page, quads), *read_table(reader, page, corners, fields)]
@@ -82,7 +86,7 @@ def trials_of(
                     spellings.agree(name, each.candidates[0].value, label),
                 )
                 for each in cell.opinions
-                if each.candidates and len(cell.opinions) > 1
+                if each.candidates and len({other.reader for other in cell.opinions}) > 1
             }
             right, doubt = spellings.agree(name, cell.value, label), doubt_of(field, rows[number])
             groups = groups_of(form.name, name)

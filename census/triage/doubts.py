@@ -23,6 +23,8 @@ def doubt_of(field: Field, row: Mapping[str, Evidence]) -> str:
         return "the ink and the rest of the sheet disagree"
     if field.kind.pool == "race" and probabilities(cell.candidates)[0] < CLEAR_RACE:
         return "not clearly one of the codes"
+    if field.name == "state" and cell.by_ink[best.value] < 0.5:
+        return "the heading does not clearly bear out --state"
     born_abroad = "birthplace" in row and row["birthplace"].value in countries()
     if field.name == "immigration_year" and not best.value and born_abroad:
         return "no year was seen for someone born abroad"
