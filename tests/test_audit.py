@@ -68,6 +68,13 @@ def test_a_form_without_calibration_accepts_nothing_until_an_audit_vouches(store
     assert (cells["name"]["queued"], cells["age"]["auto"]) == (0, 0)  # too few to vouch for 2%
 
 
+def test_a_field_that_no_threshold_could_accept_still_has_its_report(store):
+    page = made_up_page([HEAD])
+    page.cells[:] = [cell._replace(doubt="the row's ink is faded") for cell in page.cells]
+    record(store, page)
+    assert "Automation and error" in report(store)
+
+
 def test_the_report_shows_who_waits(store):
     record(
         store, made_up_page([HEAD | {"birthplace": "Ohio"}, {"race": "Neg!", "birthplace": "Cuba"}])

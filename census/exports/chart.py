@@ -62,7 +62,8 @@ def _panel(field: str, curve: Curve, target: float) -> Image.Image:
         draw.text((left - 10, y), f"{100 * share * highest:g}%", INK, font, "rm")
         draw.text((x, bottom + 10), f"{share:.0%}", INK, font, "mt")
     draw.line((at(0, target), at(1, target)), TARGET, 3)
-    draw.line([at(point.automation, point.error) for point in points], CURVE, 4)
+    if points:
+        draw.line([at(point.automation, point.error) for point in points], CURVE, 4)
     if curve.working_point:
         draw.circle(at(*curve.working_point), 9, INK, "white", 2)
     return image

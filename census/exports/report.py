@@ -15,6 +15,7 @@ from census.exports.coverage import Coverage
 from census.exports.evaluation import Estimate, Measurement
 from census.exports.sequence import Sequences
 from census.files import partial_of, replacing
+from census.kinds import HEADING_FIELDS
 from census.resources import CURVES_PICTURE
 from census.results import Outcome, Status
 from census.spreadsheet import table_writer
@@ -57,7 +58,8 @@ def write_report(
         }
     summary.failures = measurement.bad_lines.messages() if measurement else []
     targets = {name: target for p in policies.values() for name, target in p.targets.items()}
-    curves = {name: evaluation.curves[name] for name in summary.cells if name in evaluation.curves}
+    fields = sorted(summary.cells, key=lambda name: name in HEADING_FIELDS)
+    curves = {name: evaluation.curves[name] for name in fields if name in evaluation.curves}
     chart = _write_curves(store.folder, curves, targets, evaluation.measured)
     with replacing(store.folder / "report.html") as file:
         file.write(

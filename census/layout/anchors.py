@@ -10,7 +10,7 @@ import numpy as np
 from census.alphabet import squeeze
 from census.layout.form import Anchor, Box, Form, blank_ink
 from census.layout.levelling import Spectrum, levelled, transform
-from census.layout.words import Word, has_tesseract, printed_words
+from census.layout.words import has_tesseract, printed_words
 
 SEARCH_PIXELS_PER_ROW = 10
 CHECK_PIXELS_PER_ROW = 16
@@ -27,46 +27,44 @@ Guess = tuple[Form, np.ndarray]
 
 def by_appearance(forms: Sequence[Form], grey: np.ndarray) -> Iterator[Guess]:
     """Guesses at the form and at the map from its space to the page, likeliest first."""
-    spectrum = Spectrum(grey)
-
-    @cache
-    def view(row_height: float, degrees: float) -> tuple[np.ndarray, np.ndarray]:
-        ink, to_page = levelled(grey, row_height, degrees, SEARCH_PIXELS_PER_ROW)
-        return _softened(ink), to_page
-
-    for rank in range(2):
-        views = {form: view(*_row_pattern(spectrum, form, rank)) for form in forms}
-        likeness = {form: _column_likeness(form, ink) for form, (ink, _) in views.items()}
-        for form in sorted(forms, key=lambda form: -likeness[form])[:FORMS_SEARCHED]:
-            ink, to_page = views[form]
-            matches = _search(form, ink) if likeness[form] > LEAST_COLUMN_LIKENESS else []
-            if (fit := _fit(matches, SEARCH_PIXELS_PER_ROW, 0.5)) is not None:
-                yield form, to_page @ fit
+    for form, _, ink, to_page in _likely_forms(forms, grey, peaks=2):
+        if (fit := _fit(_search(form, ink), SEARCH_PIXELS_PER_ROW, 0.5)) is not None:
+            yield form, to_page @ fit
 
 
 def by_reading(forms: Sequence[Form], grey: np.ndarray) -> Iterator[Guess]:
     """The same from Tesseract's reading of the page, if it is installed."""
-    if not has_tesseract():
-        return
-    spectrum = Spectrum(grey)
-
-    @cache
-    def view(row_height: float, degrees: float) -> tuple[list[Word], np.ndarray]:
-        ink, to_page = levelled(grey, row_height, degrees, READING_PIXELS_PER_ROW)
+    for form, pattern, *_ in _likely_forms(forms, grey, peaks=1) if has_tesseract() else ():
+        ink, to_page = levelled(grey, *pattern, READING_PIXELS_PER_ROW)
         # This band holds only handwriting, which Tesseract is slow to reject.
         ink[round(0.3 * len(ink)) : round(0.78 * len(ink))] = 0
-        return printed_words(ink), to_page
-
-    for form in forms:
-        words, to_page = view(*_row_pattern(spectrum, form, 0))
         anchors = {squeeze(anchor.text): anchor for anchor in form.anchors}
         matches = [
             (anchors[same], word.centre)
-            for word in words
+            for word in printed_words(ink)
             for same in difflib.get_close_matches(squeeze(word.text), anchors, 1, 0.75)
         ]
         if (fit := _fit(matches, READING_PIXELS_PER_ROW, 0.4)) is not None:
             yield form, to_page @ fit
+
+
+def _likely_forms(
+    forms: Sequence[Form], grey: np.ndarray, peaks: int
+) -> Iterator[tuple[Form, tuple[float, float], np.ndarray, np.ndarray]]:
+    """Those ruled like the page: each with its row pattern, the levelled ink and the map back."""
+    spectrum = Spectrum(grey)
+
+    @cache
+    def view(pattern: tuple[float, float]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        ink, to_page = levelled(grey, *pattern, SEARCH_PIXELS_PER_ROW)
+        return (ink := _softened(ink)), to_page, _upright_lines(ink)
+
+    for rank in range(peaks):
+        patterns = {form: _row_pattern(spectrum, form, rank) for form in forms}
+        likeness = {form: _column_likeness(form, view(patterns[form])[2]) for form in forms}
+        for form in sorted(forms, key=lambda form: -likeness[form])[:FORMS_SEARCHED]:
+            if likeness[form] > LEAST_COLUMN_LIKENESS:
+                yield form, patterns[form], *view(patterns[form])[:2]
 
 
 def refine(form: Form, ink: np.ndarray, to_ink: np.ndarray) -> tuple[np.ndarray, list[Anchor]]:
@@ -118,11 +116,18 @@ def _row_pattern(spectrum: Spectrum, form: Form, rank: int) -> tuple[float, floa
     return spectrum.row_pattern(lowest, highest, rank)
 
 
-def _column_likeness(form: Form, ink: np.ndarray) -> float:
+def _upright_lines(ink: np.ndarray) -> np.ndarray:
+    """Their profile in the clearest of a few bands, since a blot or a fold may spoil one."""
+    profiles = []
+    for share in (0.3, 0.42, 0.54):
+        band = ink[round(share * len(ink)) :][: 6 * SEARCH_PIXELS_PER_ROW]
+        lines = np.sqrt(np.sort(band, axis=0, kind="stable")[None, len(band) // 4].astype("f4"))
+        profiles.append(np.minimum(lines, np.percentile(lines, 97)) - cv2.blur(lines, (15, 1)))
+    return max(profiles, key=lambda profile: np.abs(profile).mean())
+
+
+def _column_likeness(form: Form, profile: np.ndarray) -> float:
     """How well the page's upright lines match the form's: a quick way to choose what to seek."""
-    band = ink[len(ink) // 2 - 3 * SEARCH_PIXELS_PER_ROW :][: 6 * SEARCH_PIXELS_PER_ROW]
-    profile = np.sqrt(np.quantile(band, 0.25, axis=0, keepdims=True)).astype("f4")
-    profile = np.minimum(profile, np.percentile(profile, 97)) - cv2.blur(profile, (15, 1))
     padded = np.pad(profile, ((0, 0), (100, 100 + max(_combs(form)[-1].size - profile.size, 0))))
     return max(
         float(cv2.matchTemplate(padded.astype("f4"), comb, cv2.TM_CCOEFF_NORMED).max())

@@ -19,7 +19,7 @@ SMALLEST_ROW_PIXELS = 10
 COLUMN_HEADING_ROWS = 5.8
 LEAST_HEADING_SHARE = 0.65  # of the anchors among the column headings
 LEAST_RULE_CLARITY = 0.2
-FAINT_RULE_CLARITY = 0.05
+FAINT_RULE_CLARITY = 0.08
 
 
 class NoGridError(Exception):
@@ -139,12 +139,12 @@ def _ruled_grid(
         raise NoGridError("the printed line numbers do not confirm the rows")
     to_page = scaling(1 / scale) @ to_ink
     lift = (0, anchors.heading_lift(form, picture))
-    faint = row_clarity < FAINT_RULE_CLARITY
+    faint = (row_clarity[:-1] + row_clarity[1:]) / 2 < FAINT_RULE_CLARITY
     return Grid(
         form,
         transform(corners, to_page @ np.linalg.inv(form.to_pixels(CHECK_PIXELS_PER_ROW))),
         side,
-        frozenset(np.flatnonzero(faint[:-1] & faint[1:]).tolist()),
+        frozenset(np.flatnonzero(faint).tolist()),
         grey.shape[::-1],
         {name: transform(quad_of_box(box) - lift, to_page) for name, box in form.heading.items()},
         unruled,

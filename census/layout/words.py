@@ -28,7 +28,7 @@ def printed_words(ink: np.ndarray) -> list[Word]:
 
     try:
         found = pytesseract.image_to_data(
-            255 - ink, config="--psm 11 -c tessedit_do_invert=0", output_type="dict", timeout=120
+            255 - ink, config="--psm 11 -c tessedit_do_invert=0", output_type="dict", timeout=60
         )
     except RuntimeError:  # timed out, or lacks its English data
         return []
