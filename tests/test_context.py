@@ -99,6 +99,11 @@ def test_a_race_must_be_clearer_than_other_codes():
     assert not doubt("race", race=cell(W=0.9999, Neg=0.0001))
 
 
+def test_no_war_for_a_veteran_is_queued():
+    assert doubt("war", war=cell(**{"": 1}), veteran=cell(Yes=1))
+    assert not doubt("war", war=cell(**{"": 1}), veteran=cell(No=1))
+
+
 def test_no_year_for_someone_born_abroad_is_queued():
     blank = cell(**{"": 1})
     assert doubt("immigration_year", immigration_year=blank, birthplace=cell(Italy=1))

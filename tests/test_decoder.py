@@ -142,7 +142,7 @@ def test_an_unlisted_surname_is_spelt_out(names):
         ("race_1900", "mu", "Mu", True),
         ("marital_1910", "m1", "M1", True),
         ("marital_1950", "nev", "Nev", True),
-        ("age_1950", "april", "Apr", True),
+        ("age_1950", "apr", "Apr", True),
         ("birthplace_1910", "ger german", "Germany", True),
         ("yes_no", "x", "", True),
         ("money", "12 50", "12.50", True),

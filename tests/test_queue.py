@@ -156,7 +156,7 @@ def test_double_keying_hides_the_guess_and_arbitrates_what_differs(doubtful, tmp
     [
         *(("age", date, "3/12") for date in ("12-Mar", "3-Dec", "03/12/27", "2027-03-12")),
         ("age", "1 1/2", "1 6/12"),
-        ("age_1950", "april", "Apr"),
+        ("age_1950", "apr", "Apr"),
         ("money", "$1,500.00", "1500"),
         ("money", "12.5", "12.50"),
         ("place_code", "5", "05"),

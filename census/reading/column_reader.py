@@ -31,7 +31,7 @@ class Search:
 
 
 SEARCHES = {  # by pool
-    "name": Search(Beam(200, 1e-6, 24), prior_power=0.8, blank_penalty=1.3, unheard=5e-3),
+    "name": Search(Beam(200, 1e-6, 24), prior_power=0.8, blank_penalty=1.3, unheard=1e-2),
     "place": Search(Beam(120, 1e-13, 30), prior_power=1.2, half_trust_misfit=7, unheard=1e-5),
     "trade": Search(Beam(120, 1e-7, 16), prior_power=1.0, blank_penalty=1.3),
 }

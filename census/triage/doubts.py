@@ -25,6 +25,15 @@ def doubt_of(field: Field, row: Mapping[str, Evidence]) -> str:
         return "not clearly one of the codes"
     if field.name == "state" and cell.by_ink[best.value] < 0.5:
         return "the heading does not clearly bear out --state"
+    if field.kind.name == "serial" and cell.by_ink[best.value] < 0.5:
+        return "it fits the numbers around it better than its own ink"
+    if (
+        field.name == "war"
+        and not best.value
+        and "veteran" in row
+        and row["veteran"].value == "Yes"
+    ):
+        return "no war was seen for a veteran"
     born_abroad = "birthplace" in row and row["birthplace"].value in countries()
     if field.name == "immigration_year" and not best.value and born_abroad:
         return "no year was seen for someone born abroad"
