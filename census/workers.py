@@ -17,9 +17,10 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 TRIES = 3
 SECONDS_PER_JOB = 300.0
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
-)
+_ENVIRONMENT = {
+    **dict.fromkeys(("OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"),
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "2e9",  # or it takes a loaded model and a large scan for a leak
+}
 
 
 class Pool(Protocol):
@@ -140,7 +141,7 @@ def _start_worker() -> loky.ProcessPoolExecutor:
     return loky.ProcessPoolExecutor(
         1,
         timeout=30,
-        env=_ONE_THREAD,
+        env=_ENVIRONMENT,
         initializer=signal.signal,
         initargs=(signal.SIGINT, signal.SIG_IGN),
     )

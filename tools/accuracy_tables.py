@@ -94,7 +94,8 @@ def show_headings(shared: Path, runs: Sequence[Path]) -> None:
 
 
 def save_curves(shared: Path, runs: Sequence[Path], path: Path) -> None:
-    measurement, targets = Measurement(shared / "sheets"), {}
+    measurement = Measurement(shared / "sheets")
+    targets: dict[str, float] = {}
     for run in runs:
         with Store(run) as store:
             for page in store.pages():

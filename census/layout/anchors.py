@@ -16,6 +16,7 @@ SEARCH_PIXELS_PER_ROW = 10
 CHECK_PIXELS_PER_ROW = 16
 READING_PIXELS_PER_ROW = 32
 FORM_FILLS = (0.45, 1.15)  # the least and most of the picture's width that the form may take
+STRETCHES = np.arange(0.83, 1.19, 0.004)  # of a scan's width against its height
 FORMS_SEARCHED = 2
 LEAST_COLUMN_LIKENESS = 0.32
 FEWEST_MATCHES = 7
@@ -62,9 +63,11 @@ def _likely_forms(
     for rank in range(peaks):
         patterns = {form: _row_pattern(spectrum, form, rank) for form in forms}
         likeness = {form: _column_likeness(form, view(patterns[form])[2]) for form in forms}
-        for form in sorted(forms, key=lambda form: -likeness[form])[:FORMS_SEARCHED]:
-            if likeness[form] > LEAST_COLUMN_LIKENESS:
-                yield form, patterns[form], *view(patterns[form])[:2]
+        for form in sorted(forms, key=likeness.__getitem__, reverse=True)[:FORMS_SEARCHED]:
+            (match, stretch), (ink, to_page, _) = likeness[form], view(patterns[form])
+            if match > LEAST_COLUMN_LIKENESS:
+                unstretched = cv2.resize(ink, None, fx=1 / stretch, fy=1)
+                yield form, patterns[form], unstretched, to_page @ np.diag([stretch, 1, 1])
 
 
 def refine(form: Form, ink: np.ndarray, to_ink: np.ndarray) -> tuple[np.ndarray, list[Anchor]]:
@@ -126,20 +129,19 @@ def _upright_lines(ink: np.ndarray) -> np.ndarray:
     return max(profiles, key=lambda profile: np.abs(profile).mean())
 
 
-def _column_likeness(form: Form, profile: np.ndarray) -> float:
-    """How well the page's upright lines match the form's: a quick way to choose what to seek."""
-    padded = np.pad(profile, ((0, 0), (100, 100 + max(_combs(form)[-1].size - profile.size, 0))))
-    return max(
-        float(cv2.matchTemplate(padded.astype("f4"), comb, cv2.TM_CCOEFF_NORMED).max())
-        for comb in _combs(form)
-    )
+def _column_likeness(form: Form, profile: np.ndarray) -> tuple[float, float]:
+    """How well the page's upright lines match the form's at best, and at what stretch."""
+    widest = _combs(form)[-1].size
+    padded = np.pad(profile, ((0, 0), (100, 100 + max(widest - profile.size, 0)))).astype("f4")
+    matches = [cv2.matchTemplate(padded, comb, cv2.TM_CCOEFF_NORMED).max() for comb in _combs(form)]
+    return float(max(matches)), float(STRETCHES[np.argmax(matches)])
 
 
 @cache
 def _combs(form: Form) -> list[np.ndarray]:
-    """The column rules as a profile, at each stretch that scans show."""
+    """The column rules as a profile, at each stretch."""
     combs = []
-    for stretch in np.arange(0.88, 1.12, 0.003):
+    for stretch in STRETCHES:
         rules = 5 + form.column_rules * stretch * SEARCH_PIXELS_PER_ROW
         distances = np.abs(np.arange(round(rules[-1]) + 5)[:, None] - rules).min(axis=1)
         combs.append(np.exp(-(distances[None] ** 2) / 3).astype("f4"))

@@ -12,7 +12,7 @@ from census.layout.levelling import transform
 from census.layout.rules import thin_lines
 
 LEAST_MATCH = 0.12
-CLEAR_SLIP = 0.45
+CLEARLY = 2  # times as well
 SINGLE_DIGIT_INK = 0.8
 SLIPS = (0, -2, -1, 1, 2)
 _PATCH = (round(0.7 * CHECK_PIXELS_PER_ROW), round(0.8 * CHECK_PIXELS_PER_ROW))
@@ -40,13 +40,16 @@ def side_of(form: Form, picture: np.ndarray, corners: np.ndarray) -> tuple[str, 
 
     side = max(form.first_lines, key=likeness)
     by_row = matches[side].reshape(-1, form.rows, form.rows)
-    unconfirmed = False
-    for rows in np.array_split(np.arange(2, form.rows - 2), 3):
-        in_place, *slipped = (_typical(by_row[:, rows, rows + slip]).max() for slip in SLIPS)
-        if max(slipped) > max(CLEAR_SLIP, 3 * in_place):
-            return side, False
-        unconfirmed |= in_place < max(*slipped, LEAST_MATCH)
-    return side, not unconfirmed or _ends_there(picture, corners)
+    thirds = [
+        [_typical(by_row[:, rows, rows + slip]).max() for slip in SLIPS]
+        for rows in np.array_split(np.arange(2, form.rows - 2), 3)
+    ]
+    in_place, slipped = np.array(thirds)[:, 0], np.array(thirds)[:, 1:].max(axis=1)
+    if (in_place > np.maximum(slipped, LEAST_MATCH)).all():
+        return side, True
+    # Numbers that clearly match in one third are to be believed in the others.
+    disproved = (in_place > CLEARLY * slipped).any() and (slipped > CLEARLY * in_place).any()
+    return side, not disproved and _ends_there(picture, corners)
 
 
 def _ink_of_first_lines(patches: np.ndarray) -> float:

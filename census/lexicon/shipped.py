@@ -100,20 +100,22 @@ def _number_graphs() -> Iterator[tuple[str, pynini.Fst]]:
 
     dollars = {str(n): roundness(n) for n in (*range(1, 10_000), *range(10_000, 200_001, 100))}
     cents = {f"{n} {cents}": 0.3 / (n + 40) for n in range(1, 100) for cents in ("00", "50")}
+    arrivals: Weights = {str(year): min(1, 1.06 ** (year - 1885)) for year in range(1830, 1931)}
+    births: Weights = {str(1900 - age): ages()[str(age)] for age in range(1, 111)}
+    weddings: Weights = {str(age): 1 / (1 + ((age - 22) / 5) ** 2) for age in range(12, 86)}
+    codes: Weights = {"".join(code): 1 for code in itertools.product(DIGITS + "vx", repeat=4)}
     lists: dict[str, Weights] = {
-        "year": {str(y): min(1, 1.06 ** (y - 1885)) for y in range(1830, 1931)} | {"un": 1.5},
-        "birth_year": {str(1900 - int(age)): ages()[age] for age in map(str, range(1, 111))}
-        | {"1900": 0.4, "un": 0.03},
+        "year": arrivals | {"un": 1.5},
+        "birth_year": births | {"1900": 0.4, "un": 0.03},
         "age": ages(),
         "age_1950": ages() | {word: 0.13 * share for word, share in _written("month").items()},
-        "age_married": {str(n): 1 / (1 + ((n - 22) / 5) ** 2) for n in range(12, 86)} | {"un": 0.3},
-        "number": counting(999, 25) | {"inst": 2},
+        "age_married": weddings | {"un": 0.3},
+        "number": counting(999, 25) | {"inst": 2.0},
         "serial": counting(2999, 200),
         "sheet": counting(199, 15),
-        "money": dollars | cents | {"un": 1},
+        "money": dollars | cents | {"un": 1.0},
         "place_code": {f"{n:02}": 1 for n in range(100)},
-        "trade_code": {"".join(code): 1 for code in itertools.product(DIGITS + "vx", repeat=4)}
-        | {"vvvv": 3000, "v1vv": 1500},
+        "trade_code": codes | {"vvvv": 3000, "v1vv": 1500},
     }
     for name, weights in lists.items():
         yield name, compiler.word_acceptor(weights)

@@ -36,8 +36,8 @@ def kinds_of(
     for kind, run in groupby(kinds.copy()):
         stop = start + len(list(run))
         if kind is RowKind.NOBODY:
-            darker = map(_kind_of, read_darker(start, stop))
-            kinds[start:stop] = [RowKind.FADED if k is RowKind.PERSON else kind for k in darker]
+            darker = read_darker(start, stop)
+            kinds[start:stop] = [RowKind.FADED if _shows_someone(row) else kind for row in darker]
         start = stop
     return kinds
 
@@ -50,6 +50,11 @@ def _valid_share(row: Mapping[str, Evidence], poorest_fit: float) -> float:
         for candidate in cell.candidates
         if candidate.value and candidate.listed and candidate.fit > poorest_fit
     ) / len(cells)
+
+
+def _shows_someone(row: Mapping[str, Evidence]) -> bool:
+    """Raised contrast also brings up grain, which fits no entry clearly."""
+    return _kind_of(row) is RowKind.PERSON and _valid_share(row, CLEAR_FIT) >= FAINT_SHARE
 
 
 def _opens_a_note(text: str) -> bool:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Select, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from census.store.schema import leases, queue
 
@@ -45,7 +45,7 @@ def lease(
     return spots
 
 
-def _queries(free: Select[Any], work: str, held: list[Spot]) -> list[Select[Any]]:
+def _queries(free: Any, work: str, held: list[Spot]) -> list[Any]:
     if work != BY_SHEET:
         query = free if work == ANY_FIELD else free.where(queue.c.field == work)
         return [query.order_by(queue.c.rank, *_SPOT)]

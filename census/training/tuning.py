@@ -70,11 +70,17 @@ def tune(run: Path, out: Path, steps: int | None = None, db: str | None = None) 
     log.info("reading the cells that were held back")
     before, after = ([t for sheet in sheets for t in sheet.trials(model)] for model in (old, new))
     wrong = [held_back - sum(trial.right for trial in trials) for trials in (before, after)]
-    if wrong[1] >= wrong[0]:
+    if (wrong[1], _surprise(after)) >= (wrong[0], _surprise(before)):
         return Tuned(None, held_back, *wrong)
     write_record(new.folder, _record(old, sheets, after))
     new.folder.rename(kept)
     return Tuned(kept, held_back, *wrong)
+
+
+def _surprise(trials: Sequence[Trial]) -> float:
+    """Breaks a tie: the log loss of each reading's share of the evidence."""
+    odds = np.array([trial.signals[0] * (1 if trial.right else -1) for trial in trials])
+    return float(np.logaddexp(0, -odds).sum())
 
 
 def _trained(old: Model, cells: list[RealCell], steps: int, work: Path) -> Model:

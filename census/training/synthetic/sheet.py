@@ -64,8 +64,8 @@ def paint_sheet(form: Form, people: list[Person], rng: np.random.Generator) -> n
     hand = Hand(rng, fonts=[], hurried=False)
     strokes = [s * (1.2, -1.1) + (800, 90) for s in hand.write("Synthetic sheet of made up people")]
     for name, text in HEADING.items():
-        box = np.reshape(form.heading[name], (2, 2))
-        (left, _), (_, bottom) = transform(box, form.to_pixels(PIXELS_PER_ROW))
+        ends = np.reshape(form.heading[name], (2, 2))
+        (left, _), (_, bottom) = transform(ends, form.to_pixels(PIXELS_PER_ROW))
         strokes += [path * (1.3, -1.1) + (left + 14, bottom - 6) for path in hand.write(text)]
     for row, person in enumerate(people):
         for name, text in person.items():
