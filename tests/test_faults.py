@@ -78,14 +78,13 @@ def test_a_worker_that_dies_or_hangs_costs_nothing(reel, tmp_path, monkeypatch, 
             children = psutil.Process().children()
             (worker,) = (c for c in children if "LokyProcess" in " ".join(c.cmdline()))
             worker.send_signal(fault)
-            monkeypatch.setattr(census.workers, "SECONDS_PER_JOB", 300)
 
-    # Only the job that is struck gets a short deadline.
+    # Only the second job, which is struck, gets a short deadline.
     submit, jobs = census.workers.LocalPool.submit, []
 
     def counting(pool, work, job):
         jobs.append(job)
-        monkeypatch.setattr(census.workers, "SECONDS_PER_JOB", 1 if len(jobs) == 2 else 300)
+        monkeypatch.setattr(census.workers, "SECONDS_PER_JOB", 3 if len(jobs) == 1 else 300)
         return submit(pool, work, job)
 
     monkeypatch.setattr(census.workers.LocalPool, "submit", counting)

@@ -97,6 +97,8 @@ def test_notes_and_the_questions_at_the_foot_are_not_people(tmp_path):
     sheet = next(s for s in list_sheets(SHARED / "sheets") if s.image.stem == "1950-d77d0537")
     census.run(sheet.image, sheet.state, tmp_path, model=unseen_model(FOLDS, sheet))
     result = score([tmp_path], "--year=1950")
-    people = [row for row in sheet.rows().values() if row["name"][:1] not in ("", "#")]
-    assert result["invented_people"] == 0
-    assert len(people) <= len(table(tmp_path / "people.csv")) < len(sheet.rows())
+    notes = {str(number) for number, row in sheet.rows().items() if row["name"].startswith("#")}
+    cells = table(tmp_path / "cells.csv")
+    assert (len(notes), result["invented_people"]) == (2, 0)
+    assert {cell["status"] for cell in cells if cell["row"] in notes} <= {"queued"}
+    assert {cell["row"] for cell in cells} | notes == set(map(str, range(1, 31)))

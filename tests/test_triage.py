@@ -43,9 +43,9 @@ def test_a_target_that_the_data_cannot_vouch_for_accepts_nothing(calibration):
 
 
 def test_a_year_that_fares_worse_than_its_pool_gets_a_higher_threshold(calibration):
-    worse = [(0.999, 50, 0), (0.99, 100, 1), (0.95, 200, 20)]
+    worse = [(0.999, 50, 0), (0.99, 100, 1), (0.97, 200, 20)]
     own = replace(calibration, curves=calibration.curves | {"form 1900": worse})
-    assert own.threshold(0.02, ["form 1930"]) < 0.98
+    assert own.threshold(0.02, ["form 1930"]) < 0.97
     assert own.threshold(0.02, ["form 1900"]) == 0.99
 
 

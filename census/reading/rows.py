@@ -16,6 +16,7 @@ MOST_STRAY_SHARE = 0.42
 FAINT_SHARE = 0.17
 POOR_FIT = -7.0
 CLEAR_FIT = -1.0
+LEAST_SHARPNESS = -0.7  # of a page's names; the hardest legible sheets reach about -0.3
 NOTE_OPENINGS = ("hereends", "noonehome", "nooneathome", "notathome", "vacant")
 
 
@@ -32,6 +33,9 @@ def kinds_of(
 ) -> list[RowKind]:
     """Faded ink reads as none, so rows with nobody get a second look, from `start` to `stop`."""
     kinds = [_kind_of(row) for row in rows]
+    names = [row["name"].sharpness for row in rows if row["name"].value]
+    if names and sum(names) / len(names) < LEAST_SHARPNESS:
+        kinds = [RowKind.FADED if kind is RowKind.PERSON else kind for kind in kinds]
     start = 0
     for kind, run in groupby(kinds.copy()):
         stop = start + len(list(run))
