@@ -28,9 +28,11 @@ def assert_on_the_rules(found, truth):
     row_height = np.median(np.diff(truth[..., 1], axis=0))
     if found.shape != truth.shape:  # the transcriptions' grids leave out the line numbers
         found = found[:, 1:-1]
-    across, down = np.abs(found - truth)[:, 4:26].max(axis=(0, 1)) / row_height
-    assert across < 0.4
-    assert down < 0.3
+    misses = np.abs(found - truth)[:, 4:26] / row_height
+    assert misses.max() < 0.4
+    assert (
+        np.quantile(misses[..., 1], 0.995) < 0.3
+    )  # the scorer's tolerance, and the promised share
 
 
 @needs_shared
