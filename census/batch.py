@@ -122,8 +122,7 @@ class Batch:
     def _record(self, job: PageJob, page: Page, same_as: str = "") -> None:
         objection = self._recorder.record(job, page, same_as)
         if objection or page.outcome is Outcome.FAILED:
-            where = f"{page.image}, page {page.page}" if page.page > 1 else page.image
-            self._progress.failures.append(f"{where}: {objection or page.cause}")
+            self._progress.failures.append(f"{page.title}: {objection or page.cause}")
         elif same_as:
             self._progress.skipped += 1
         else:

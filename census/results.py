@@ -60,3 +60,7 @@ class Page:
     size: tuple[int, int] = (0, 0)  # of the image: width and height
     turns: int = 0  # anticlockwise quarter turns that set the image upright
     cells: list[Cell] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        return f"{self.image}, page {self.page}" if self.page > 1 else self.image

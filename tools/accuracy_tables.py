@@ -1,4 +1,4 @@
-"""Prints the tables of docs/accuracy.md, and the keying figures of docs/keying.md.
+"""Prints the tables of docs/accuracy.md.
 
 python tools/accuracy_tables.py SHARED FOLDS OUT
 """

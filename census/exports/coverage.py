@@ -49,7 +49,7 @@ class Coverage:
             for share in (sheet, *groups):
                 share.add(len(row), waiting)
         if sheet.cells:
-            name = f"{page.read.image}, page {page.read.page}".removesuffix(", page 1")
+            name = page.read.title
             heapq.heappush(self._sheets, (sheet.cells_waiting / sheet.cells, name, sheet))
             if len(self._sheets) > SHEETS_LISTED:
                 heapq.heappop(self._sheets)

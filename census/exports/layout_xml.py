@@ -29,7 +29,7 @@ def write_xml(page: StoredPage, folder: Path, flavour: str) -> None:
 
 
 def _cells(page: StoredPage) -> Iterator[tuple[Cell, Box, Status, str]]:
-    for cell in (*page.heading(), *(cell for row in page.rows() for cell in row)):
+    for cell in page.heading_and_rows():
         left, top, right, bottom = (
             min(max(edge, 0), most) for edge, most in zip(cell.box, page.read.size * 2, strict=True)
         )

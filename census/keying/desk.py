@@ -99,7 +99,7 @@ class Desk:
             | {"box": upright_box(page.read.size, page.read.turns, cell.box).round(5).tolist()}
             for place, cell in page.cells.items()
         ]
-        return {"key": page.key, "title": _title(page), "cells": cells}
+        return {"key": page.key, "title": page.read.title, "cells": cells}
 
     def forms_for(self, key: str) -> list[str]:
         page = self.page(key)
@@ -136,10 +136,6 @@ class Desk:
         return replace(settings, fingerprint=settings.digest())
 
 
-def _title(page: StoredPage) -> str:
-    return page.read.image + (f", page {page.read.page}" if page.read.page > 1 else "")
-
-
 def _described(page: StoredPage, place: Place) -> Json:
     """A blind task's reading never leaves the server."""
     cell, task, entry = page.cells.get(place), page.tasks.get(place), page.entries.get(place)
@@ -152,7 +148,7 @@ def _described(page: StoredPage, place: Place) -> Json:
     return {
         "id": page.cell_id(place),
         "page": page.key,
-        "title": _title(page),
+        "title": page.read.title,
         "row": place[0],
         "line": cell.line if cell else 0,
         "field": place[1],

@@ -18,7 +18,6 @@ from census.store.store import Store
 
 # An arbiter's line has its own id, so that importing the keyer's file again decides nothing.
 ARBITRATION_MARK = "-arbitration"
-Problems = list[tuple[int, str]]  # each with its line
 
 
 @dataclass
@@ -42,23 +41,21 @@ class _Line(NamedTuple):
 def import_queue(store: Store, path: Path, keyer: str | None, replace: bool = False) -> Exchange:
     """Store every good value and report each bad one. With no `keyer`, nothing is stored."""
     result, known, unknown = Exchange(), 0, 0
-    problems: Problems = []
     bad = BadLines()
     for key, lines in _by_page(_lines(path, store.identity(), bad)):
         with store.keying(key, keyer or "") as keying:
             if not keying:
-                problems += [(line.number, "the cell is not in this run") for line in lines]
+                for line in lines:
+                    bad(path, line.number, "the cell is not in this run")
                 unknown += 1
                 continue
-            new, unchanged = _checked(keying.page, lines, replace, problems)
+            new, unchanged = _checked(keying.page, lines, replace, path, bad)
             if keyer is not None:
                 keying.enter(new)
         known, result.cells = known + 1, result.cells + len(new)
         result.unchanged += unchanged
     if unknown and not known:
         raise TableError(f"{path}: none of its cells is in {store.folder}: it is another run's.")
-    for line, problem in problems:
-        bad(path, line, problem)
     result.problems = bad.messages()
     return result
 
@@ -91,7 +88,7 @@ def _by_page(lines: Iterator[_Line]) -> Iterator[tuple[str, list[_Line]]]:
 
 
 def _checked(
-    page: StoredPage, lines: list[_Line], replace: bool, problems: Problems
+    page: StoredPage, lines: list[_Line], replace: bool, path: Path, bad: BadLines
 ) -> tuple[dict[Place, Keyed], int]:
     """The values to store, and how many others are there already."""
     given: dict[Place, dict[Keyed, _Line]] = defaultdict(dict)
@@ -101,22 +98,19 @@ def _checked(
             value = keyed_value(kind_at(page, place), line.typed)
             given[place][value] = line
         except ValueError as error:
-            problems.append((line.number, f"{line.typed!r}: {error}"))
+            bad(path, line.number, f"{line.typed!r}: {error}")
     new, unchanged = {}, 0
     for place, line_of in given.items():
         (value, line), *others = line_of.items()
         before = None if line.arbitrates and place in page.tasks else page.entries.get(place)
         if others:
-            problems += [
-                (n.number, "the file gives this cell two values") for n in line_of.values()
-            ]
+            for rival in line_of.values():
+                bad(path, rival.number, "the file gives this cell two values")
         elif before and value == (before.value, before.unsure):
             unchanged += 1
         elif before and not replace:
             was = before.value or BLANK
-            problems.append(
-                (line.number, f"keyed as {was!r} before; --replace takes the new value")
-            )
+            bad(path, line.number, f"keyed as {was!r} before; --replace takes the new value")
         else:
             new[place] = value
     return new, unchanged

@@ -20,7 +20,7 @@ from census.resources import PIPELINES
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 BLANK_PIXELS_PER_ROW = 24
-YEARS = (1930, 1940, 1920, 1910, 1900, 1950)  # in the order in which they are tried
+YEARS = (1930, 1940, 1920, 1910, 1900, 1950)
 ROW_LIMITS = (12, 200)
 LONGEST_SIDE_ROWS = 300
 _ENTRIES = (

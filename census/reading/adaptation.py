@@ -15,7 +15,6 @@ from census.reading.grammars import tagged_words
 
 LIKENESS_SCALE = 0.12  # of one less the cosine between two frames' features
 CAUTION = 0.06
-GAIN = 1.0
 EMPTY_FRAME = 0.97
 
 
@@ -36,7 +35,5 @@ def adapted(
     believed = np.exp(chances[inked])
     surprise = np.eye(chances.shape[2], dtype="f4")[symbols[inked]] - believed
     nudged = chances.copy()
-    nudged[inked] += (
-        GAIN * (likeness @ surprise) / (likeness @ (believed * (1 - believed)) + CAUTION)
-    )
+    nudged[inked] += (likeness @ surprise) / (likeness @ (believed * (1 - believed)) + CAUTION)
     return nudged

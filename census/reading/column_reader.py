@@ -48,9 +48,13 @@ FAMILIARITY_POWER = 0.45
 _UNSEEN_BY_CONVNET = -9.0
 
 
+def _search(kind: Kind) -> Search:
+    return SEARCHES.get(kind.pool, SMALL_SEARCH)
+
+
 @cache
 def _decoder(kind: Kind, state: str, lexicon: Path | None, fingerprint: str) -> Decoder:
-    search = SEARCHES.get(kind.pool, SMALL_SEARCH)
+    search = _search(kind)
     return Decoder(*load_grammar(kind, state, lexicon), search.prior_power, search.beam)
 
 
@@ -79,7 +83,7 @@ class ColumnReader:
             if not doubtful:
                 break
         votes = self.model.record["votes"].get(kind.pool, {})
-        unheard = SEARCHES.get(kind.pool, SMALL_SEARCH).unheard
+        unheard = _search(kind).unheard
         column = [Evidence(rover.combine(own, votes, unheard), own) for own in opinions]
         for cell, chances in zip(column, by_convnet, strict=True):
             _add_convnet(cell, chances)
@@ -90,7 +94,7 @@ class ColumnReader:
         """A single entry, by the last reader alone, with a vote among several cuts of it."""
         cuts = (page.cut(quad, cut_width(aspect(quad)))[None] for quad in views)
         opinions = [self._opinions(self.model.readers[-1], kind, cut)[0] for cut in cuts]
-        unheard = SEARCHES.get(kind.pool, SMALL_SEARCH).unheard
+        unheard = _search(kind).unheard
         (cell := Evidence(rover.combine(opinions, {}, unheard), opinions)).note_ink()
         return cell
 
@@ -101,7 +105,7 @@ class ColumnReader:
         return [dict(zip(classes, row, strict=True)) for row in chances.tolist()]
 
     def _opinions(self, reader: str, kind: Kind, cells: np.ndarray) -> list[Opinion]:
-        search = SEARCHES.get(kind.pool, SMALL_SEARCH)
+        search = _search(kind)
         decoder = _decoder(kind, self.state, self.lexicon, self.fingerprint)
         familiar = self.model.record["places_seen"] if kind.words == "birthplace" else {}
         chances, features = self.model.run(reader, cells)

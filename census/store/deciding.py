@@ -76,7 +76,7 @@ class Decider:
 
     def _write_tallies(self, page: StoredPage) -> None:
         counts: dict[str, Counter[str]] = defaultdict(Counter)
-        for cell in (*page.heading(), *(cell for row in page.rows() for cell in row)):
+        for cell in page.heading_and_rows():
             counts[cell.field][page.settle(cell)[0]] += 1
         for (_, field), task in page.tasks.items():
             counts[field]["audits"] += task.reason == AUDIT

@@ -81,6 +81,9 @@ class StoredPage:
         places = ((HEADING_ROW, name) for name in HEADING_FIELDS)
         return [self.cells[place] for place in places if place in self.cells]
 
+    def heading_and_rows(self) -> list[Cell]:
+        return [*self.heading(), *(cell for row in self.rows() for cell in row)]
+
     def settle(self, cell: Cell) -> tuple[Status, str]:
         """A cell's status, and its value: what was keyed, or else the best reading."""
         if task := self.tasks.get(place := (cell.row, cell.field)):

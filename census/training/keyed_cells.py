@@ -94,7 +94,7 @@ def _keyed_sheet(page: StoredPage, settings: Settings) -> KeyedSheet:
     labels: dict[Place, str] = {}
     held_back: dict[int, dict[str, str]] = {}
     first_row = next(page.rows(), [])
-    for cell in (*page.heading(), *(cell for row in page.rows() for cell in row)):
+    for cell in page.heading_and_rows():
         (status, value), place = page.settle(cell), (cell.row, cell.field)
         keyed = status is Status.KEYED and value != UNREADABLE and not page.entries[place].unsure
         # A keyer may type a surname from the sheet before where the paper has a stroke.
