@@ -40,9 +40,14 @@ def limited(limit, size):
     return lambda: resource.setrlimit(limit, (size, size))
 
 
+def heed_ctrl_c():
+    """A suite that a script starts in the background inherits an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_the_same_command_carries_on_after_a_stop(reel, tmp_path, stop, status):
-    process = start(reel[0], tmp_path, "--workers", "1")
+    process = start(reel[0], tmp_path, "--workers", "1", preexec_fn=heed_ctrl_c)
     wait_until(lambda: pages_stored(tmp_path))
     os.killpg(process.pid, stop)
     code, said = finish(process)

@@ -12,6 +12,7 @@ from PIL import Image, ImageOps
 import census
 
 SCAN = SHARED / "sheets/1930/1930-61fc65fb.jpg" if SHARED.is_dir() else SAMPLE
+INK_CUTOFF = 128 if SCAN == SAMPLE else 170  # the real sheet has paler ink
 
 
 def values(page):
@@ -64,7 +65,7 @@ LOSSY = {
     "sepia.jpg": lambda grey, path: ImageOps.colorize(grey, "#201000", "#f0dcb0").save(
         path, quality=95
     ),
-    "bitonal.tif": lambda grey, path: grey.point(lambda v: 255 * (v > 170), "1").save(
+    "bitonal.tif": lambda grey, path: grey.point(lambda v: 255 * (v > INK_CUTOFF), "1").save(
         path, compression="group4"
     ),
 }
@@ -76,6 +77,14 @@ def test_lossy_forms_give_the_same_people_but_for_doubtful_cells(grey, clean, tm
     read = values(census.read(tmp_path, "KS")[0])
     assert [cell[:2] for cell in read] == [cell[:2] for cell in clean]
     assert len(set(read) & set(clean)) > (0.9 if "bitonal" in name else 0.97) * len(clean)
+
+
+def test_a_bitonal_scan_that_thickens_the_rules_loses_nobody_and_accepts_no_stray_row(tmp_path):
+    Image.open(SAMPLE).convert("L").point(lambda v: 255 * (v > 170), "1").save(tmp_path / "a.tif")
+    people = {cell.row for cell in census.read(SAMPLE, "OH")[0].cells}
+    cells = census.read(tmp_path, "OH")[0].cells
+    assert people <= {cell.row for cell in cells}
+    assert all(cell.doubt for cell in cells if cell.row not in people)
 
 
 def test_an_empty_tiff_frame_costs_that_page_only(tmp_path):
