@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -105,6 +106,7 @@ class LocalPool:
         self._size = workers
         self._idle: list[loky.ProcessPoolExecutor] = []
         self._busy: dict[Future[Any], loky.ProcessPoolExecutor] = {}
+        self._others_threads = set(threading.enumerate())
 
     def size(self) -> int:
         return self._size
@@ -134,6 +136,10 @@ class LocalPool:
     def close(self) -> None:
         for worker in (*self._idle, *self._busy.values()):
             worker.shutdown(kill_workers=True)
+        # These free loky's semaphores. If the exit cuts one short, loky warns of a leak.
+        for thread in set(threading.enumerate()) - self._others_threads:
+            if thread.name == "QueueFeederThread":
+                thread.join(timeout=2)
 
 
 def _start_worker() -> loky.ProcessPoolExecutor:

@@ -1,6 +1,9 @@
 import os
+import threading
 import time
 from contextlib import closing
+
+import loky.backend.queues
 
 from census import workers
 from census.workers import GivenUp, LocalPool
@@ -35,3 +38,16 @@ def test_a_job_that_hangs_is_given_up(monkeypatch):
     monkeypatch.setattr(workers, "SECONDS_PER_JOB", 0.2)
     ((_, result),) = run_jobs(time.sleep, [600], 1)
     assert "took over" in result.cause
+
+
+def test_a_closed_pool_leaves_no_thread_to_be_cut_short_at_exit(monkeypatch):
+    feed = loky.backend.queues.Queue._feed
+
+    def slow_to_end(*arguments):
+        feed(*arguments)
+        time.sleep(0.3)
+
+    monkeypatch.setattr(loky.backend.queues.Queue, "_feed", staticmethod(slow_to_end))
+    before = set(threading.enumerate())
+    assert run_jobs(abs, [-1], 1) == [(-1, 1)]
+    assert set(threading.enumerate()) <= before
