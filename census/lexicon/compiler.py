@@ -20,8 +20,9 @@ except ImportError as error:
     ) from error
 
 ARC_TYPE = "log"  # paths that spell the same thing add up, as probabilities do
-SPELLING_CONTEXT = 3
-SPELLING_SUPPORT = 60  # words that a context needs to get a state of its own
+SPELLING_CONTEXT = 4
+SPELLING_STATES = 4000  # the commonest contexts get a state of their own
+SPELLING_SUPPORT = 15  # words
 _END = "$"
 
 
@@ -59,7 +60,8 @@ def spelling_model(words: Iterable[str]) -> pynini.Fst:
         for at in range(1, len(padded)):
             for start in range(max(at - SPELLING_CONTEXT, 0), at + 1):
                 following[padded[start:at]][padded[at]] += 1
-    common = (c for c, seen in following.items() if seen.total() >= SPELLING_SUPPORT)
+    ranked = sorted(following, key=lambda c: (-following[c].total(), len(c), c))[:SPELLING_STATES]
+    common = (context for context in ranked if following[context].total() >= SPELLING_SUPPORT)
     states = {context: n for n, context in enumerate(dict.fromkeys(["^", "", *sorted(common)]))}
 
     def chance(context: str, letter: str) -> float:

@@ -33,6 +33,11 @@ def _county_order(row: dict[str, str]) -> tuple[str, str]:
     return row["state"], row["fips"] if row["fips"] != "12086" else "12025"  # Dade's former code
 
 
+def _is_plain(name: str) -> bool:
+    """The death file sometimes fuses a suffix on."""
+    return name.isalpha() and not name.endswith(("jr", "sr", "ii"))
+
+
 class PublicCounts:
     """The folder of public tables that data/README.md describes."""
 
@@ -58,11 +63,7 @@ class PublicCounts:
             for table in ("surnames_2010", "surnames_2000")
             for row in self._table(table)
         })  # fmt: skip
-        dead = {
-            row["name"].lower(): int(row["count"]) / DEATH_FILE_PEOPLE
-            for row in self._table("names_ssdmf_2013")
-        }
-        given = {row["name"].lower() for row in self._births}
+        dead, given = self._dead, {row["name"].lower() for row in self._births}
         floor = DEATH_FILE_FLOOR / DEATH_FILE_PEOPLE
         weights = {
             # The death file counts James the given name with James the surname.
@@ -70,9 +71,24 @@ class PublicCounts:
             for name, share in living.items()
         }
         for name in dead.keys() - living.keys() - given:
-            if name.isalpha() and not name.endswith(("jr", "sr", "ii")):
+            if _is_plain(name):
                 weights[name] = min(dead[name], 2 * floor) / 2
         return normalised({n: w for n, w in weights.items() if w >= RAREST_SURNAME})
+
+    def given_names_of_the_dead(self, surnames: Weights) -> Weights:
+        """They include the immigrants, whom the birth records lack."""
+        return {
+            name: share - 2.5 * surnames.get(name, 0)
+            for name, share in self._dead.items()
+            if _is_plain(name) and share > 5 * surnames.get(name, 0)
+        }
+
+    @cached_property
+    def _dead(self) -> Weights:
+        return {
+            row["name"].lower(): int(row["count"]) / DEATH_FILE_PEOPLE
+            for row in self._table("names_ssdmf_2013")
+        }
 
     @cached_property
     def _births(self) -> list[dict[str, str]]:

@@ -53,7 +53,9 @@ def build(counts: PublicCounts) -> None:
 def _name_graphs(
     counts: PublicCounts, lists: dict[str, Weights]
 ) -> Iterator[tuple[str, pynini.Fst]]:
-    surnames, given = lists["surname"], blend((1, lists["male"]), (1, lists["female"]))
+    surnames = lists["surname"]
+    dead = counts.given_names_of_the_dead(surnames)
+    given = blend((3, lists["male"]), (3, lists["female"]), (2, dead))
     initials = dict.fromkeys(LETTERS, 0.002)
     for name, weight in given.items():
         initials[name[0]] += weight
