@@ -43,7 +43,11 @@ class Settings:
         paths = [str(path.absolute()) if path else None for path in (form, model, lexicon)]
         settings = cls(state_code(state), year, paths[0], "", paths[1], paths[2])
         settings = replace(settings, fields=",".join(_checked_fields(fields, settings.forms())))
-        return replace(settings, fingerprint=settings.digest())
+        return settings.fingerprinted()
+
+    def fingerprinted(self) -> "Settings":
+        """With the fingerprint of the model, form and lexicon as they are now."""
+        return replace(self, fingerprint=self.digest())
 
     def forms(self) -> list[Form]:
         if self.form:

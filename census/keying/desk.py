@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -121,8 +120,7 @@ class Desk:
             Placement(form, tuple(map(tuple, corners.tolist()))),
             self._settings(page),
         )
-        if page.source.sha256() != page.sha256:
-            raise ValueError("the file has changed since it was read")
+        page.source.check_unchanged(page.sha256)
         job = PageJob(page.source, page.read.page, page.sha256, settings, placement)
         with self._reading:
             read = job.run()
@@ -133,7 +131,7 @@ class Desk:
 
     def _settings(self, page: StoredPage) -> Settings:
         settings = self._store.settings(page.fingerprint)
-        return replace(settings, fingerprint=settings.digest())
+        return settings.fingerprinted()
 
 
 def _described(page: StoredPage, place: Place) -> Json:

@@ -5,7 +5,6 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageDraw
 
-from census.errors import UnreadableScanError
 from census.layout.levelling import turn
 from census.layout.upright import positive
 from census.results import Box
@@ -22,8 +21,7 @@ class Pictures:
 
     def __init__(self, page: StoredPage) -> None:
         self._read = page.read
-        if _digest(page.source, page.source.stamp()) != page.sha256:
-            raise UnreadableScanError("the file has changed since it was read")
+        page.source.check_unchanged(page.sha256)
         self._image = _upright(page.source, page.sha256, page.read.page, page.read.turns)
 
     def sheet(self) -> Image.Image:
@@ -53,11 +51,6 @@ def on_the_scan(size: tuple[int, int], turns: int, shares: np.ndarray) -> np.nda
     """Points given as shares of the upright picture, in the scan's own pixels."""
     upright = size[::-1] if turns % 2 else size
     return turn(shares * upright, upright[::-1], -turns)
-
-
-@lru_cache(maxsize=64)
-def _digest(source: Source, stamp: object) -> str:
-    return source.sha256()
 
 
 @lru_cache(maxsize=8)

@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from census.kinds import Kind
 from census.reading import household, recurrence, traits
-from census.reading.decoder import Candidate
-
-Row = Mapping[str, list[Candidate]]
+from census.reading.household import Row
 
 
 def weigh(rows: Sequence[Row], kinds: Mapping[str, Kind]) -> None:

@@ -114,3 +114,7 @@ def probabilities(candidates: list[Candidate]) -> list[float]:
     odds = [exp(score - best) for score in scores]
     total = sum(odds)
     return [odd / total for odd in odds]
+
+
+def log_odds(chance: float) -> float:
+    return math.log((chance + 1e-4) / (1 - chance + 1e-4))

@@ -8,9 +8,8 @@ import numpy as np
 
 from census.kinds import PLACE_FIELDS, Kind
 from census.reading.decoder import Candidate, probabilities
-from census.reading.household import likeliest
+from census.reading.household import Row, likeliest
 
-Row = Mapping[str, list[Candidate]]
 Place = tuple[int, str]
 NEIGHBOURHOOD_ROWS = 3
 OTHER_COLUMN = 0.6  # what a cell counts for against one in the same column

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from census.names import Name
-from census.reading.decoder import Candidate
+from census.reading.decoder import Candidate, log_odds
 from census.reading.evidence import Opinion
 
 SLOTS = ("surname", "title", "given_name", "middle_name", "suffix")
@@ -20,7 +20,7 @@ Word = tuple[str, str]  # a slot, and what stands in it
 def vote_signals(opinion: Opinion) -> list[float]:
     """What a reader's confidence is calibrated on."""
     chance, misfit = opinion.chances[0], max(-opinion.candidates[0].fit, 0)
-    return [math.log((chance + 1e-4) / (1 - chance + 1e-4)), math.log1p(misfit), 1]
+    return [log_odds(chance), math.log1p(misfit), 1]
 
 
 def combine(

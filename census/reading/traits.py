@@ -2,14 +2,14 @@
 
 import math
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
 
 from census.lexicon.tables import countries, place_codes, word_list
 from census.reading.decoder import Candidate, probabilities
+from census.reading.household import Row
 from census.resources import LEXICONS
 
-Row = Mapping[str, list[Candidate]]
 Likelihood = Callable[[Candidate], float | None]
 CHILDHOOD_YEARS = 16
 MATCHING_CODE_ODDS = 40

@@ -72,6 +72,15 @@ class Source:
         with self.open() as file:
             return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
+    def check_unchanged(self, sha256: str) -> None:
+        if _digest(self, self.stamp()) != sha256:
+            raise UnreadableScanError("the file has changed since it was read")
+
+
+@lru_cache(maxsize=64)
+def _digest(source: Source, stamp: object) -> str:
+    return source.sha256()
+
 
 @lru_cache(maxsize=1)
 def _archive(path: Path, stamp: object) -> ZipFile:

@@ -87,9 +87,8 @@ def keyed_sheets(store: Store) -> list[KeyedSheet]:
 
 
 def _keyed_sheet(page: StoredPage, settings: Settings) -> KeyedSheet:
-    if page.source.sha256() != page.sha256:
-        raise UnreadableScanError("the file has changed since it was read")
-    settings = replace(settings, fingerprint=settings.digest())
+    page.source.check_unchanged(page.sha256)
+    settings = settings.fingerprinted()
     upright = locate(load_page(page.source, page.read.page), settings, page.placement)
     labels: dict[Place, str] = {}
     held_back: dict[int, dict[str, str]] = {}

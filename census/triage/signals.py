@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from census.reading.decoder import probabilities
+from census.reading.decoder import log_odds, probabilities
 from census.reading.evidence import Evidence
 
 SIGNALS = (
@@ -50,10 +50,6 @@ def signals_of(
     return signals
 
 
-def _log_odds(chance: float) -> float:
-    return math.log((chance + 1e-4) / (1 - chance + 1e-4))
-
-
 def _own_signals(cell: Evidence) -> list[float]:
     best = cell.candidates[0]
     beliefs = (
@@ -65,8 +61,8 @@ def _own_signals(cell: Evidence) -> list[float]:
         for each in cell.opinions
     )
     return [
-        _log_odds(probabilities(cell.candidates)[0]),
-        _log_odds(cell.by_ink[best.value]),
+        log_odds(probabilities(cell.candidates)[0]),
+        log_odds(cell.by_ink[best.value]),
         -math.log1p(max(-best.fit, 0)),
         cell.sharpness,
         1 - min(beliefs),
