@@ -1,5 +1,6 @@
 """One page's work, as sent to a worker. Unpickling it loads no database code."""
 
+import gc
 from dataclasses import dataclass
 
 from census.results import Page, Placement
@@ -11,6 +12,7 @@ def warm_up(settings: Settings) -> None:
     from census.page import prepare
 
     prepare(settings)
+    gc.freeze()  # or every full collection walks all that the libraries loaded
 
 
 @dataclass(frozen=True)

@@ -123,6 +123,15 @@ def test_a_name_comes_with_its_parts(names, symbols, value, parts):
     assert (best.value, best.parts) == (value, parts)
 
 
+@pytest.mark.parametrize("written", ["ohio", "ohxo", "xxvvqq", "pensilvanya"])
+def test_the_search_for_easy_cells_gives_the_same_best_reading(written):
+    decoder = Decoder(*load_grammar(kinds()["birthplace"], "OH"), limits=Beam(120, 1e-13, 30))
+    frames = frames_for(written, noise=1e-3)[None]
+    (easy,), (full,) = decoder.decode_easy(frames), decoder.decode_all(frames)
+    assert (easy[0].value, easy[0].fit) == (full[0].value, pytest.approx(full[0].fit, abs=0.01))
+    assert (len(easy) < len(full)) == (written == "ohio")
+
+
 def test_an_unlisted_surname_is_spelt_out(names):
     best = decode(names, frames_for("krzywinkowicz anna"))[0]
     assert (best.value, best.listed) == ("Krzywinkowicz, Anna", False)

@@ -193,3 +193,10 @@ def test_a_better_model_is_kept_and_calibrated_on_cells_that_it_did_not_learn(
     assert len({cell.row for cell in learnt} - {0}) + tuned.held_back // 2 == len(truth)
     curves = Model(tuned.model).record["calibration"]["age"]["curves"]
     assert 0 < curves["held back"][-1][1] <= tuned.held_back // 2
+
+
+@pytest.mark.parametrize(("frozen", "batches"), [(0, 8), (0.25, 6), (1, 0)])
+def test_frozen_steps_leave_the_normalisation_as_it_is(tmp_path, frozen, batches):
+    network = CellClassifier(48, torch.eye(2))
+    fitting.fit(network, light_or_dark, fitting.Schedule(8, 0.01, 0.5, frozen), tmp_path / "p")
+    assert network.convolutions[0][1].num_batches_tracked == batches

@@ -18,10 +18,10 @@ from census.alphabet import SYMBOLS, squeeze
 from census.kinds import kinds
 from census.layout.cells import quad_of
 from census.lexicon.graph import Graph
-from census.reading.column_reader import SEARCHES
 from census.reading.decoder import Decoder
 from census.reading.grammars import load_grammar
 from census.reading.model import ATTENTION, Model
+from census.reading.searches import SEARCHES
 from census.resources import MODEL
 from census.training.real_cells import scan_of
 from census.truth import list_sheets

@@ -12,49 +12,27 @@ from census.kinds import Kind
 from census.layout.cells import InkMap, aspect, cut_width
 from census.reading import rover
 from census.reading.adaptation import adapted
-from census.reading.decoder import Beam, Candidate, Decoder, probabilities
+from census.reading.decoder import Candidate, Decoder, probabilities
 from census.reading.evidence import Evidence, Opinion
 from census.reading.grammars import load_grammar, tagged_words
 from census.reading.model import ATTENTION, OTHER, Model
+from census.reading.searches import Search, search_for
 
-
-@dataclass(frozen=True)
-class Search:
-    """How a grammar is searched. The values were chosen on out-of-fold readings."""
-
-    beam: Beam
-    prior_power: float = 1.0
-    blank_penalty: float = 0.0  # the line readers drop letters more often than they add them
-    # A misfit of this size halves the trust in a reader's choice among listed values.
-    half_trust_misfit: float = np.inf
-    unheard: float = 1e-3  # for ROVER
-
-
-SEARCHES = {  # by pool
-    "name": Search(Beam(200, 1e-6, 24), prior_power=0.8, blank_penalty=1.3, unheard=1e-2),
-    "place": Search(Beam(120, 1e-13, 30), prior_power=1.2, half_trust_misfit=7, unheard=1e-5),
-    "trade": Search(Beam(120, 1e-7, 16), prior_power=1.0, blank_penalty=1.3),
-}
-SMALL_SEARCH = Search(Beam(60, 1e-9, 14), blank_penalty=1.4, half_trust_misfit=12, unheard=2e-4)
+CLOSE_CALL = 0.9
 BLANK_MISFIT_POWER = 2.0
-SETTLED_CERTAINTY = 0.95
 SETTLED_FIT = -4.5
 ADAPTED_POOLS = ("name",)
 SURE = 0.98
 SPELLINGS_SCORED = 8
 SPELLING_POWER = 0.4
-CONVNET_POWER = 0.6
 FAMILIARITY_POWER = 0.45
 _UNSEEN_BY_CONVNET = -9.0
-
-
-def _search(kind: Kind) -> Search:
-    return SEARCHES.get(kind.pool, SMALL_SEARCH)
+_OFFERED_BY_CONVNET = -3.0
 
 
 @cache
 def _decoder(kind: Kind, state: str, lexicon: Path | None, fingerprint: str) -> Decoder:
-    search = _search(kind)
+    search = search_for(kind)
     return Decoder(*load_grammar(kind, state, lexicon), search.prior_power, search.beam)
 
 
@@ -70,31 +48,41 @@ class ColumnReader:
         width = kind.convnet or cut_width(aspect(quads[len(quads) // 2]))
         cells = np.stack([page.cut(quad, width) for quad in quads])
         by_convnet = self._classify(kind, cells)
-        opinions: list[list[Opinion]] = [[] for _ in cells]
-        doubtful = list(range(len(cells)))
-        for reader in self.model.readers:
-            for row, opinion in zip(
-                doubtful, self._opinions(reader, kind, cells[doubtful]), strict=True
-            ):
-                opinions[row].append(opinion)
-            doubtful = [
-                row for row in doubtful if not _settled(kind, opinions[row], by_convnet[row])
-            ]
-            if not doubtful:
-                break
-        votes = self.model.record["votes"].get(kind.pool, {})
-        unheard = _search(kind).unheard
-        column = [Evidence(rover.combine(own, votes, unheard), own) for own in opinions]
+        search, votes = search_for(kind), self.model.record["votes"].get(kind.pool, {})
+        column = [
+            Evidence(rover.combine(own, votes, search.unheard), own)
+            for own in self._in_turn(kind, cells, by_convnet)
+        ]
         for cell, chances in zip(column, by_convnet, strict=True):
-            _add_convnet(cell, chances)
+            _add_convnet(cell, chances, search.convnet_power)
             cell.note_ink()
         return column
+
+    def _in_turn(
+        self, kind: Kind, cells: np.ndarray, by_convnet: list[dict[str, float]]
+    ) -> list[list[Opinion]]:
+        """Each reader, then each further view, gets the cells that are still in doubt."""
+        opinions: list[list[Opinion]] = [[] for _ in cells]
+
+        def ask(reader: str, rows: list[int], pictures: np.ndarray) -> None:
+            for row, opinion in zip(rows, self._opinions(reader, kind, pictures), strict=True):
+                opinions[row].append(opinion)
+
+        rows, search = list(range(len(cells))), search_for(kind)
+        for reader in self.model.readers[0 if search.easy else -1 :]:
+            if rows:
+                ask(reader, rows, cells[rows])
+            rows = [row for row in rows if not _settled(search, opinions[row], by_convnet[row])]
+        for view in search.views:
+            if rows := [row for row in rows if _close(opinions[row])]:
+                ask(self.model.readers[-1], rows, view.of(cells[rows]))
+        return opinions
 
     def read_entry(self, kind: Kind, page: InkMap, views: np.ndarray) -> Evidence:
         """A single entry, by the last reader alone, with a vote among several cuts of it."""
         cuts = (page.cut(quad, cut_width(aspect(quad)))[None] for quad in views)
         opinions = [self._opinions(self.model.readers[-1], kind, cut)[0] for cut in cuts]
-        unheard = _search(kind).unheard
+        unheard = search_for(kind).unheard
         (cell := Evidence(rover.combine(opinions, {}, unheard), opinions)).note_ink()
         return cell
 
@@ -105,15 +93,16 @@ class ColumnReader:
         return [dict(zip(classes, row, strict=True)) for row in chances.tolist()]
 
     def _opinions(self, reader: str, kind: Kind, cells: np.ndarray) -> list[Opinion]:
-        search = _search(kind)
+        search = search_for(kind)
         decoder = _decoder(kind, self.state, self.lexicon, self.fingerprint)
         familiar = self.model.record["places_seen"] if kind.words == "birthplace" else {}
         chances, features = self.model.run(reader, cells)
         symbols = np.count_nonzero(chances.argmax(axis=2), axis=1)
         sharpness = (chances.max(axis=2).sum(axis=1) / (symbols + 1)).tolist()
         penalty = search.blank_penalty * np.eye(chances.shape[2], dtype="f4")[0]
-        readings = decoder.decode_all(chances - penalty)
-        if reader == self.model.readers[-1] and kind.pool in ADAPTED_POOLS:
+        last = reader == self.model.readers[-1]
+        readings = (decoder.decode_all if last else decoder.decode_easy)(chances - penalty)
+        if last and kind.pool in ADAPTED_POOLS:
             again = [at for at, own in enumerate(readings) if own and probabilities(own)[0] < SURE]
             nudged = adapted(chances, features, readings)[again] - penalty
             for at, candidates in zip(again, decoder.decode_all(nudged), strict=True):
@@ -141,15 +130,17 @@ class ColumnReader:
             candidate.score += SPELLING_POWER * (score - candidate.fit)
 
 
-def _settled(kind: Kind, opinions: list[Opinion], by_convnet: dict[str, float]) -> bool:
+def _settled(search: Search, opinions: list[Opinion], by_convnet: dict[str, float]) -> bool:
     opinion = opinions[-1]
-    if max(opinion.chances, default=0) < SETTLED_CERTAINTY:
+    if max(opinion.chances, default=0) < search.settled:
         return False
     best = opinion.candidates[0]
-    if best.value and kind.pool == "name":
-        return False
     agreed = not by_convnet or by_convnet.get(best.value, -1) > -0.3
     return agreed and best.listed and best.fit > SETTLED_FIT
+
+
+def _close(opinions: list[Opinion]) -> bool:
+    return max(opinions[-1].chances, default=1) < CLOSE_CALL
 
 
 def _temper(candidates: list[Candidate], half_trust_misfit: float) -> None:
@@ -164,8 +155,17 @@ def _temper(candidates: list[Candidate], half_trust_misfit: float) -> None:
         candidate.score += distrust * (best - candidate.fit)
 
 
-def _add_convnet(cell: Evidence, chances: dict[str, float]) -> None:
+def _add_convnet(cell: Evidence, chances: dict[str, float], power: float) -> None:
+    if len(cell.opinions) > 1 and cell.candidates:
+        # A line reader can miss stacked twelfths altogether. In a vote, no support scores 0.
+        heard = {OTHER, *(candidate.value for candidate in cell.candidates)}
+        fit = min(candidate.fit for candidate in cell.candidates)
+        cell.candidates += [
+            Candidate(value, {}, True, fit, 1 / len(chances), 0)
+            for value, chance in chances.items()
+            if chance > _OFFERED_BY_CONVNET and value not in heard
+        ]
     for candidate in cell.candidates if chances else ():
         chance = max(chances.get(candidate.value, chances[OTHER]), _UNSEEN_BY_CONVNET)
         cell.by_convnet[candidate.value] = chance
-        candidate.score += CONVNET_POWER * chance
+        candidate.score += power * chance

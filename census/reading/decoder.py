@@ -54,6 +54,15 @@ class Beam:
     paths: int = 24
 
 
+NARROW_BEAM = Beam(24, 1e-7, 8)
+PLAIN_FIT = -0.7
+
+
+def _against_best(log_frames: np.ndarray) -> np.ndarray:
+    chances: np.ndarray = np.exp(log_frames - log_frames.max(axis=2, keepdims=True), dtype="f8")
+    return chances
+
+
 class Decoder:
     def __init__(
         self,
@@ -76,11 +85,18 @@ class Decoder:
 
     def decode_all(self, log_frames: np.ndarray) -> list[list[Candidate]]:
         """For each cell, best first. Empty if no path through the grammar survives."""
-        cells = np.exp(log_frames - log_frames.max(axis=2, keepdims=True), dtype="f8")
-        return [self._decode(frames) for frames in cells]
+        return [self._decode(frames, self._limits) for frames in _against_best(log_frames)]
 
-    def _decode(self, frames: np.ndarray) -> list[Candidate]:
-        limits = self._limits
+    def decode_easy(self, log_frames: np.ndarray) -> list[list[Candidate]]:
+        """The same, sooner where most cells plainly show a listed value: a narrow beam will do."""
+        readings = []
+        for frames in _against_best(log_frames):
+            found = self._decode(frames, NARROW_BEAM)
+            plain = found and found[0].listed and found[0].fit > PLAIN_FIT
+            readings.append(found if plain else self._decode(frames, self._limits))
+        return readings
+
+    def _decode(self, frames: np.ndarray, limits: Beam) -> list[Candidate]:
         spelt, inks, priors = beam.search(frames, *self._arrays, limits.width, limits.floor)
         order = np.argsort(-inks * priors)[: limits.paths]
         found: dict[str, Candidate] = {}

@@ -35,8 +35,13 @@ class Evidence:
         return self.candidates[0].value if self.candidates else ""
 
     @property
+    def leading(self) -> Opinion:
+        """The strongest reader's, on the cell as it was cut."""
+        return next(each for each in self.opinions if each.reader == self.opinions[-1].reader)
+
+    @property
     def sharpness(self) -> float:
-        return self.opinions[-1].sharpness
+        return self.leading.sharpness
 
     def note_ink(self) -> None:
         self.candidates.sort(key=lambda candidate: -candidate.score)

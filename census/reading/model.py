@@ -20,6 +20,7 @@ ATTENTION = "attention"
 DECODER = "attention-decoder"
 OTHER = "?"  # the class of whatever is on no list
 _PIXELS_AT_ONCE = 1600  # across the cells of a batch; keeps the activations in the cache
+_SLOWER_FUSIONS = ["SkipLayerNormFusion"]  # its CPU kernel takes longer than the two it replaces
 
 
 def write_record(folder: Path, record: dict[str, Any]) -> None:
@@ -81,6 +82,6 @@ class Model:
             options.intra_op_num_threads = 1
             path = str(self.folder / f"{network}.onnx")
             self._sessions[network] = onnxruntime.InferenceSession(
-                path, options, ["CPUExecutionProvider"]
+                path, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSIONS
             )
         return self._sessions[network]

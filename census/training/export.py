@@ -1,25 +1,21 @@
-"""Networks to ONNX files with int8 weights and convolutions, and back for further training."""
+"""Networks to ONNX files in int8, and back for further training."""
 
 import copy
 import io
-import logging
-import tempfile
 import warnings
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
-from onnx import TensorProto, helper, numpy_helper
-from onnxruntime import quantization
+from onnx import numpy_helper
 from torch import Tensor, nn
 
 from census.reading.model import DECODER
 from census.training.fitting import save
 from census.training.networks.attention import FEATURES, AttentionReader
 from census.training.networks.layers import LineReader
-
-SMALLEST_QUANTISED = 4096  # weights in a tensor
+from census.training.quantising import with_int8_convolutions, with_int8_lstms, with_int8_storage
 
 
 def fuse_normalisation(network: nn.Module) -> None:
@@ -39,8 +35,7 @@ def export_onnx(network: nn.Module, examples: np.ndarray, path: Path) -> None:
     axes = {"cells": [0], "chances": [0]}
     if isinstance(network, LineReader):
         axes = {"cells": [0, 2], "chances": [0, 1], "features": [0, 1]}
-    model = _traced(network, cells, axes)
-    _save(_with_int8_convolutions(model, examples) if len(axes) > 2 else model, path)
+    _save(with_int8_lstms(with_int8_convolutions(_traced(network, cells, axes), examples)), path)
     if isinstance(network, AttentionReader):
         inputs = {"features": torch.zeros(1, 9, FEATURES), "texts": torch.zeros(3, 7).long()}
         axes = {"features": [1], "texts": [0, 1], "chances": [0, 1]}
@@ -92,49 +87,9 @@ def _traced(
     return onnx.load_from_string(exported.getvalue())
 
 
-class _Examples(quantization.CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, cells: np.ndarray) -> None:
-        self._cells = iter(cells)
-
-    def get_next(self) -> dict[str, np.ndarray] | None:
-        return next(({"cells": cell[None]} for cell in self._cells), None)
-
-
-def _with_int8_convolutions(model: onnx.ModelProto, examples: np.ndarray) -> onnx.ModelProto:
-    layers = [node.name for node in model.graph.node if node.name.startswith("/convolutions")]
-    logging.disable(logging.WARNING)  # its advice to pre-process the graph
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            quantization.quantize_static(
-                model,
-                path := Path(folder, "quantised.onnx"),
-                _Examples(examples),
-                op_types_to_quantize=["Conv", "Relu", "Add"],
-                nodes_to_quantize=layers,
-                activation_type=quantization.QuantType.QUInt8,
-                per_channel=True,
-                reduce_range=True,  # processors without VNNI overflow on full-range weights
-            )
-            return onnx.load(path)
-    finally:
-        logging.disable(logging.NOTSET)
-
-
 def _save(model: onnx.ModelProto, path: Path) -> None:
-    """The remaining matrices are stored as int8 too, and restored to floats as the file loads."""
-    graph = model.graph
-    for tensor in list(graph.initializer):
-        if tensor.data_type != TensorProto.FLOAT or np.prod(tensor.dims) < SMALLEST_QUANTISED:
-            continue
-        name, weights = tensor.name, numpy_helper.to_array(tensor)
-        whole, scale, floats = (f"{name}_{part}" for part in ("quantized", "scale", "floats"))
-        scales = np.abs(weights).max(tuple(range(1, weights.ndim)), keepdims=True).clip(1e-12) / 127
-        tensor.CopyFrom(numpy_helper.from_array(np.round(weights / scales).astype("i1"), whole))
-        graph.initializer.append(numpy_helper.from_array(scales, scale))
-        graph.node.insert(0, helper.make_node("Mul", [floats, scale], [name]))
-        graph.node.insert(0, helper.make_node("Cast", [whole], [floats], to=TensorProto.FLOAT))
     path.parent.mkdir(parents=True, exist_ok=True)
-    onnx.save(model, path)
+    onnx.save(with_int8_storage(model), path)
 
 
 def save_weights(network: nn.Module, path: Path) -> None:

@@ -17,6 +17,7 @@ from census.training.networks.layers import Network
 log = logging.getLogger(__name__)
 SAVE_EVERY_SECONDS = 60
 WARM_UP_STEPS = 40
+NORM_MOMENTUM = 0.03
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # Twice as fast where the processor has it, and many times slower where it is emulated.
 HAS_BFLOAT16 = bool(
@@ -37,6 +38,8 @@ class Schedule:
     steps: int
     rate: float
     cooling: float  # the last share of the steps, over which the rate falls to nothing
+    # A batch holds cells of one width, so its statistics are not those that reading will use.
+    frozen: float = 0.0  # the last share of the steps, which normalise as reading does
 
     def rate_at(self, step: int) -> float:
         left = (1 - step / self.steps) / self.cooling
@@ -109,8 +112,13 @@ def fit(network: Network, batches: BatchMaker, schedule: Schedule, progress: Pat
         num_workers=torch.get_num_threads() // (1 if DEVICE == "cuda" else 2),
         collate_fn=_unchanged,
     )
+    norms = [layer for layer in network.modules() if isinstance(layer, nn.BatchNorm2d)]
+    for norm in norms:
+        norm.momentum = NORM_MOMENTUM
     losses, saved_at = [], time.monotonic()
     for step, (cells, labels) in zip(range(start, schedule.steps), loader, strict=False):
+        for norm in norms:
+            norm.train(step < schedule.steps * (1 - schedule.frozen))
         with torch.autocast(DEVICE, torch.bfloat16, enabled=HAS_BFLOAT16):
             loss = network.loss(torch.from_numpy(cells).to(DEVICE), labels)
         network.zero_grad()

@@ -124,6 +124,11 @@ class Training:
         traits = torch.from_numpy(traits_of(self._classes[network]))
         return CellClassifier(kinds()[network].convnet, traits)
 
+    def _aligner(self) -> LineReader:
+        reader = READERS[name := self._recipe.readers[-1]]()
+        load_weights(reader, self.pretrain(name))
+        return reader
+
     def _train(
         self,
         network: str,
@@ -144,7 +149,7 @@ class Training:
         if isinstance(module, LineReader):
             sources = self._sources.for_line_reader(real, Splicer(module, real))
         else:
-            sources = self._sources.for_classifier(kinds()[network], real)
+            sources = self._sources.for_classifier(kinds()[network], real, self._aligner)
         name = weights.stem if sheets else f"pretrain-{network}"
         mixture = Mixture(sources, stage.shares, stage.batch_pixels)
         fit(module, mixture, stage.schedule, self._folders.out / "work" / f"{name}.progress")

@@ -1,7 +1,7 @@
 """A training recipe, from a TOML file such as pipelines/recipe.toml."""
 
 import tomllib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +25,10 @@ class Recipe:
     text: dict[str, Any]
     readers: list[str]
     folds: list[list[str]]
-    stages: dict[str, dict[str, Stage]]  # by reader, or CONVNET
-    effort: dict[str, int]  # multiplies a ConvNet's steps
+    stages: dict[str, dict[str, Stage]]  # by network; CONVNET serves those with none of their own
 
     def stage(self, network: str, name: str) -> Stage:
-        stage = self.stages[network if network in READERS else CONVNET][name]
-        steps = stage.schedule.steps * self.effort.get(network, 1)
-        return replace(stage, schedule=replace(stage.schedule, steps=steps))
+        return self.stages.get(network, self.stages[CONVNET])[name]
 
     def fold_of(self, state: str) -> int:
         """A state that the recipe does not name still gets a fold, and always the same one."""
@@ -49,10 +46,9 @@ def load_recipe(path: Path) -> Recipe:
             network: {
                 name: _stage(text["stages"][network][name], text["mixtures"]) for name in STAGES
             }
-            for network in (*readers, CONVNET)
+            for network in (*readers, CONVNET, *text["stages"])
         }
         folds = [[state.upper() for state in fold] for fold in text["folds"]]
-        effort = {field: int(times) for field, times in text["effort"].items()}
     except OSError as error:
         raise TableError(f"{path}: {error.strerror}.") from error
     except KeyError as error:
@@ -62,10 +58,11 @@ def load_recipe(path: Path) -> Recipe:
     states = [state for fold in folds for state in fold]
     if len(folds) < 2 or len(set(states)) < len(states):
         raise TableError(f"{path}: `folds` needs two or more lists, and no state in two of them.")
-    return Recipe(text, readers, folds, stages, effort)
+    return Recipe(text, readers, folds, stages)
 
 
 def _stage(spec: dict[str, Any], mixtures: dict[str, Any]) -> Stage:
-    schedule = Schedule(int(spec["steps"]), float(spec["rate"]), float(spec["cooling"]))
+    cooling, frozen = float(spec["cooling"]), float(spec.get("frozen", 0))
+    schedule = Schedule(int(spec["steps"]), float(spec["rate"]), cooling, frozen)
     shares = {source: float(share) for source, share in mixtures[spec["mixture"]].items()}
     return Stage(schedule, int(spec["batch_pixels"]), shares)

@@ -1,18 +1,20 @@
 """The sources of labelled cells that a recipe's shares name."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 
-from census.alphabet import encode
+from census.alphabet import SYMBOLS, encode
 from census.errors import UsageError
 from census.kinds import HEADING_FIELDS, PLACE_FIELDS, Kind
 from census.reading.model import OTHER
 from census.training.batches import Replay, Sample, Source
 from census.training.classes import class_of, classes_of
 from census.training.corpora import handwritten_lines, mnist_digits
+from census.training.networks.layers import LineReader
 from census.training.real_cells import Drawer, RealCell
 from census.training.splicing import Splicer
 from census.training.synthetic.cells import NARROW_ROWS, Backgrounds, CellPainter
@@ -20,6 +22,7 @@ from census.training.synthetic.glyphs import load_fonts
 from census.training.synthetic.texts import Texts
 
 SYNTHETIC_KINDS = ("name", "word", "trade", "birthplace", "relation", *NARROW_ROWS)
+_LIKE_AGES = ("age_married", "family", "dwelling", "code_a", "code_b")
 _REAL_GROUPS = {
     "name": "real_names",
     "age": "real_ages",
@@ -50,7 +53,9 @@ class Sources:
             sources["lines"] = partial(_other_line, self.painter, self._lines)
         return sources
 
-    def for_classifier(self, kind: Kind, real: Sequence[RealCell]) -> dict[str, Source]:
+    def for_classifier(
+        self, kind: Kind, real: Sequence[RealCell], aligner: Callable[[], LineReader]
+    ) -> dict[str, Source]:
         classes = classes_of(kind.name)
         sources: dict[str, Source] = {
             "synthetic": Replay(partial(_synthetic_class, self.painter, kind, classes)),
@@ -58,9 +63,10 @@ class Sources:
         }
         own = [cell for cell in real if cell.field == kind.name]
         if kind.name == "age":  # other short numbers look just like ages
-            own += [
-                c for c in real if c.field in ("age_married", "family") and c.text in classes[2:]
-            ]
+            own += [c for c in real if c.field in _LIKE_AGES and c.text in classes[2:]]
+            numbers = [cell for cell in own if cell.text.isdigit()]
+            if numbers and (splicer := Splicer(aligner(), numbers)).has_numbers:
+                sources["spliced"] = partial(_spliced_class, splicer, kind, classes)
         if own:
             sources["real"] = partial(_real_class, Drawer(own, balance=0.1), kind, classes)
         return sources
@@ -74,8 +80,10 @@ def line_sources(
     sources: dict[str, Source] = {
         kind: partial(_synthetic_line, painter, kind, backgrounds) for kind in SYNTHETIC_KINDS
     }
-    if splicer.has_pieces:
-        sources["spliced"], sources["spliced_number"] = splicer.sample, splicer.number
+    if splicer.has_numbers:
+        sources["spliced_number"] = splicer.number
+    if splicer.has_words:
+        sources["spliced"] = splicer.sample
         # The sheets hold few words, and a reader that sees only those turns others into them.
         texts = Texts()
         for kind in ("name", "birthplace", "trade"):
@@ -112,7 +120,7 @@ def _other_line(
     painter: CellPainter, lines: list[tuple[np.ndarray, str]], rng: np.random.Generator
 ) -> Sample:
     ink, text = lines[rng.integers(len(lines))]
-    return painter.line(rng, ink), encode(text)
+    return painter.line(rng, ink, len(text)), encode(text)
 
 
 def _spliced(splicer: Splicer, texts: Texts, kind: str, rng: np.random.Generator) -> Sample:
@@ -138,6 +146,15 @@ def _something_else(
     cell, entry = painter.cell(rng, "word", kind.convnet if kind.name == "relation" else 200)
     start = rng.integers(0, max(min(cell.shape[1] - kind.convnet, 24), 1))
     return cell[:, start : start + kind.convnet], [classes.index(OTHER if entry.written else "")]
+
+
+def _spliced_class(
+    splicer: Splicer, kind: Kind, classes: list[str], rng: np.random.Generator
+) -> Sample:
+    while True:
+        cell, label = splicer.number(rng)
+        if (age := "".join(SYMBOLS[symbol] for symbol in label)) in classes:
+            return cv2.resize(cell, (kind.convnet, len(cell))), [classes.index(age)]
 
 
 def _real_class(drawer: Drawer, kind: Kind, classes: list[str], rng: np.random.Generator) -> Sample:

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 import torch
 
-from census.alphabet import LETTERS, TAGS, encode
+from census.alphabet import GIVEN_TAG, LETTERS, STROKE, TAGS, encode
 from census.reading.alignment import align
 from census.training.batches import Sample
 from census.training.networks.layers import LineReader
@@ -53,7 +53,10 @@ class _RealHand:
         self.runs: dict[str, list[np.ndarray]] = defaultdict(list)
         for cell in cells:
             text = _with_capitals(cell.symbols)
+            # The stroke runs on into the gap after it, so the two stay together.
             for start in range(len(text)):
+                if text[:start] == STROKE:
+                    continue
                 for end in range(start + 1, min(start + LONGEST_RUN, len(text)) + 1):
                     self.runs[text[start:end]].append(
                         cell.upright[:, cell.cuts[start] : cell.cuts[end]]
@@ -105,11 +108,16 @@ class Splicer:
                     hands.append(_RealHand(slant, own))
 
     @property
-    def has_pieces(self) -> bool:
-        return bool(self._hands and self._numbers)
+    def has_words(self) -> bool:
+        return bool(self._hands)
+
+    @property
+    def has_numbers(self) -> bool:
+        return bool(self._numbers)
 
     def spell(self, rng: np.random.Generator, target: str) -> Sample | None:
         """A chosen text, from the first of a few hands that has all its letters."""
+        target = target.removesuffix(f"{GIVEN_TAG}{STROKE}h")  # a hyphen, unlike the stroke
         text = _with_capitals(re.sub(f"[{TAGS}]", " ", target).strip())
         for index in rng.integers(len(self._hands), size=8):
             hand = self._hands[index]

@@ -69,7 +69,7 @@ def raised_until_within(curve: Curve, max_error: float, threshold: float) -> flo
 
 def least_confidence(max_error: float) -> float:
     """A hard sheet is all marginal cells, so each one's own risk is limited, not just the mean."""
-    return 1 - min(5 * max_error, max(0.3, 2 * max_error))
+    return 1 - min(5 * max_error, max(0.22, 2 * max_error))
 
 
 def wilson_bound(wrong: int, cells: int, sigmas: float) -> float:

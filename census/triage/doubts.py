@@ -10,6 +10,7 @@ from census.reading.evidence import Evidence
 CLEAR_INK = 0.9
 # Calibration sees few races but W, so it cannot be left to protect the others.
 CLEAR_RACE = 0.999
+CLOSE_FIT = -3.0  # below it, the usual wording of a trade may be hiding a variant
 OPEN_POOLS = ("name", "trade")
 
 
@@ -23,6 +24,8 @@ def doubt_of(field: Field, row: Mapping[str, Evidence]) -> str:
         return "the ink and the rest of the sheet disagree"
     if field.kind.pool == "race" and probabilities(cell.candidates)[0] < CLEAR_RACE:
         return "not clearly one of the codes"
+    if field.kind.pool == "trade" and best.value and best.fit < CLOSE_FIT:
+        return "the ink may spell it otherwise"
     if field.name == "state" and cell.by_ink[best.value] < 0.5:
         return "the heading does not clearly bear out --state"
     if field.kind.name == "serial" and cell.by_ink[best.value] < 0.5:

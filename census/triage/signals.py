@@ -12,6 +12,7 @@ SIGNALS = (
     "fit",  # how far the grammar pulled it from what the line reader saw
     "sharpness",
     "dissent",  # how little the least convinced reader believes it
+    "scatter",  # the entropy of the strongest reader's readings, which a vote hides
     "easy",  # the first reader settled it alone
     "convnet",
     "rarity",
@@ -66,6 +67,7 @@ def _own_signals(cell: Evidence) -> list[float]:
         -math.log1p(max(-best.fit, 0)),
         cell.sharpness,
         1 - min(beliefs),
+        -sum(chance * math.log(chance) for chance in cell.leading.chances if chance),
         len(cell.opinions) == 1,
         -math.log1p(-cell.by_convnet.get(best.value, 0)),
         math.log1p(-math.log(min(best.prior, 1))),

@@ -16,23 +16,22 @@ from census.layout.cells import (
     WIDE_PIXELS_PER_ROW,
     cut_width,
 )
-from census.training.synthetic import film
+from census.training.synthetic import film, marks
 from census.training.synthetic.glyphs import Font, Strokes
-from census.training.synthetic.hand import Hand, draw
+from census.training.synthetic.hand import Hand, draw, extent
 from census.training.synthetic.texts import Entry, Texts
 
 NARROW_ROWS = {
     "sex": 1.05, "race": 1.38, "age": 1.38, "marital": 1.38, "year": 1.7, "code": 1.38, "number": 2,
 }  # fmt: skip
 WIDEST_WRITING = 280
+MARKED_NAMES = 0.14
+CORRECTED = {"age": 0.03, "birthplace": 0.02, "relation": 0.02, "marital": 0.02}
+RINGED_AGES = 0.02
 Backgrounds = Callable[[np.random.Generator, int], np.ndarray]  # an empty cell of a width
 BASELINE = TOP_MARGIN + ROW_PIXELS
 _HEADROOM = 14  # drawn above and below, to be seen as a neighbour's ascenders and descenders
 _TALL = CELL_HEIGHT + 2 * _HEADROOM
-
-
-def extent(strokes: Strokes) -> float:
-    return max((float(stroke[:, 0].max()) for stroke in strokes), default=0)
 
 
 def write_entry(rng: np.random.Generator, hand: Hand, written: str) -> Strokes:
@@ -47,9 +46,9 @@ def write_entry(rng: np.random.Generator, hand: Hand, written: str) -> Strokes:
     if written.endswith("/12"):
         years, _, months = written[:-3].rpartition(" ")
         whole, above, below = hand.write(years), hand.write(months), hand.write("12")
-        x, size = extent(whole) + rng.uniform(-1, 4), rng.uniform(0.45, 0.8)
-        if rng.random() < 0.65:
-            level = rng.uniform(7, 15)
+        x, size = extent(whole) + rng.uniform(-1, 4), rng.uniform(0.45, 0.9)
+        if rng.random() < 0.7:
+            level = rng.uniform(7, 18)
             places = [
                 (x + rng.uniform(2, 11) / len(months), level + rng.uniform(1.5, 5)),
                 (x + rng.uniform(-3, 2), level - 1 - 21 * size),
@@ -61,7 +60,7 @@ def write_entry(rng: np.random.Generator, hand: Hand, written: str) -> Strokes:
         parts = [
             s * size + at for part, at in zip((above, below), places, strict=True) for s in part
         ]
-        return [*whole, *parts, np.array(bar)]
+        return [*whole, *parts, *([np.array(bar)] if rng.random() < 0.92 else [])]
     return hand.write(written)
 
 
@@ -87,26 +86,45 @@ class CellPainter:
         if width and entry.written.isdigit() and rng.random() < 0.4:
             ink = self._real_digits(rng, entry.written, width)
         else:
-            ink = self._written(rng, entry.written, width, narrow)
+            ink = self._inked(rng, self._strokes(rng, kind, entry.written), width, narrow)
         if backgrounds and rng.random() < 0.4:
             cell = np.maximum(ink[_HEADROOM:-_HEADROOM], backgrounds(rng, ink.shape[1]))
             return film.damage(rng, cell, 0.4), entry
-        return self._on_form(rng, ink, narrow), entry
+        return _on_form(rng, self._among_neighbours(rng, ink, narrow), narrow), entry
 
-    def line(self, rng: np.random.Generator, ink: np.ndarray) -> np.ndarray:
-        """A tightly cropped line from another collection, as if written in a cell."""
-        height = int(rng.integers(27, 41))
-        width = max(int(ink.shape[1] * height / ink.shape[0] * rng.uniform(0.85, 1.45)), 4)
+    def line(self, rng: np.random.Generator, ink: np.ndarray, symbols: int) -> np.ndarray:
+        """A line from another collection, brought to the size of the writing in a cell."""
+        scale = np.clip(rng.uniform(8.5, 12.5) * (symbols + 2) / ink.shape[1], 0.5, 1.6)
+        tall = np.clip(scale**0.6 * rng.uniform(0.75, 1.05), 0.6, 1.15)
+        width, height = max(int(ink.shape[1] * scale), 4), int(ink.shape[0] * tall)
         small = cv2.resize(ink, (width, height), interpolation=cv2.INTER_AREA)
-        top = _HEADROOM + BASELINE - height * rng.uniform(0.68, 0.9)
-        placed = film.shifted(small, (_TALL, max(width + 22, 48)), rng.uniform(6, 14), top)
-        return self._on_form(rng, film.warp(rng, film.repen(rng, placed), 0.7), narrow=False)
+        small = cv2.convertScaleAbs(small, alpha=255 / max(np.percentile(small[::2], 98), 100))
+        # The small letters are where a row of pixels crosses the most strokes.
+        crossings = np.abs(np.diff(small.astype("f4"), axis=1)).sum(axis=1) + 1
+        middle = np.average(np.arange(height), weights=(crossings / crossings.max()) ** 4)
+        top = BASELINE - rng.uniform(4, 11) - middle
+        placed = film.shifted(small, (CELL_HEIGHT, max(width + 22, 48)), rng.uniform(6, 14), top)
+        return _on_form(rng, film.warp(rng, film.repen(rng, placed), 0.7), narrow=False)
 
-    def _written(
-        self, rng: np.random.Generator, written: str, width: int | None, narrow: bool
+    def _strokes(self, rng: np.random.Generator, kind: str, written: str) -> Strokes:
+        hand = Hand(rng, self._fonts)
+        strokes, chance = write_entry(rng, hand, written), rng.random()
+        end = extent(strokes)
+        if kind == "name" and chance < MARKED_NAMES:
+            gap = rng.uniform(0, 40)
+            return strokes + [s + (end + gap, 0) for s in marks.beside_name(rng, hand)]
+        if written and chance < CORRECTED.get(kind, 0):
+            wrong = hand.write(self._texts.entry(kind, rng).written)
+            return marks.corrected(rng, wrong, strokes)
+        if kind == "age" and chance > 1 - RINGED_AGES:
+            ring = marks.ring(rng, (end / 2, 10), end / 2 + rng.uniform(6, 12))
+            return [s + (6, 0) for s in (*strokes, ring)]
+        return strokes
+
+    def _inked(
+        self, rng: np.random.Generator, strokes: Strokes, width: int | None, narrow: bool
     ) -> np.ndarray:
-        strokes = write_entry(rng, Hand(rng, self._fonts), written)
-        tall = rng.uniform(0.45, 1.0) if narrow else rng.uniform(0.6, 1.15)
+        tall = rng.uniform(0.55, 1.1) if narrow else rng.uniform(0.65, 1.2)
         wide = tall * rng.uniform(0.8, 1.5) if narrow else rng.uniform(0.7, 1.5)
         length = extent(strokes) + 1
         if width:
@@ -141,9 +159,10 @@ class CellPainter:
         matrix = np.array([[wide, -slant, left], [0, tall, top]])
         return film.repen(rng, cv2.warpAffine(row, matrix, (width, _TALL)))
 
-    def _on_form(self, rng: np.random.Generator, ink: np.ndarray, narrow: bool) -> np.ndarray:
-        shape = (CELL_HEIGHT, ink.shape[1])
-        margin = SIDE_MARGIN_ROWS * (NARROW_PIXELS_PER_ROW if narrow else WIDE_PIXELS_PER_ROW)
+    def _among_neighbours(
+        self, rng: np.random.Generator, ink: np.ndarray, narrow: bool
+    ) -> np.ndarray:
+        shape, margin = (CELL_HEIGHT, ink.shape[1]), _margin(narrow)
         cell = ink[_HEADROOM:-_HEADROOM]
         recent = self._recent[narrow]
         for side in ("above", "below", "left", "right") if recent else ():
@@ -157,5 +176,13 @@ class CellPainter:
                 }[side]
                 cell = np.maximum(cell, film.shifted(other, shape, x, y - _HEADROOM))
         recent.append(ink)
-        faded = cv2.convertScaleAbs(cell, alpha=min(rng.uniform(0.25, 1.6), 1))
-        return film.damage(rng, np.maximum(faded, film.rules(rng, shape, margin)), 1.0)
+        return cell
+
+
+def _margin(narrow: bool) -> float:
+    return SIDE_MARGIN_ROWS * (NARROW_PIXELS_PER_ROW if narrow else WIDE_PIXELS_PER_ROW)
+
+
+def _on_form(rng: np.random.Generator, ink: np.ndarray, narrow: bool) -> np.ndarray:
+    faded = cv2.convertScaleAbs(ink, alpha=min(rng.uniform(0.25, 1.9), 1))
+    return film.damage(rng, np.maximum(faded, film.rules(rng, ink.shape, _margin(narrow))), 1.0)

@@ -29,6 +29,7 @@ class Glyph:
 class Font:
     glyphs: dict[str, Glyph]
     weight: float
+    printed: bool = False  # its capitals serve as block letters
 
 
 def palmer_forms() -> dict[str, list[Strokes]]:
@@ -56,9 +57,8 @@ def load_fonts(handwriting: Path, installed: Path) -> list[Font]:
         path = installed / "node_modules" / row["package"] / row["file"]
         if row["registry"] == "npm" and path.exists():
             twins = 6 if "playwrite" in row["package"] else 1
-            fonts.append(
-                Font(_standardise(_traced_glyphs(path)), GRADE_WEIGHTS[row["grade"]] / twins)
-            )
+            weight = GRADE_WEIGHTS[row["grade"]] / twins
+            fonts.append(Font(_standardise(_traced_glyphs(path)), weight, row["grade"] == "P"))
     return fonts
 
 

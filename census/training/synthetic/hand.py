@@ -6,6 +6,7 @@ import numpy as np
 from census.training.synthetic.glyphs import Font, Strokes, palmer_forms
 
 PALMER_SHARE = 0.62  # of the hands; the others follow fonts
+BLOCK_LETTER_SHARE = 0.05
 _PALMER = palmer_forms()
 _STEPS = np.linspace(0, 1, 4, endpoint=False)[:, None] ** np.arange(4)
 _CATMULL_ROM = _STEPS @ [
@@ -29,6 +30,10 @@ def spline(points: np.ndarray) -> np.ndarray:
     return np.vstack([(_CATMULL_ROM @ windows).reshape(-1, 2), points[-1:]])
 
 
+def extent(strokes: Strokes) -> float:
+    return max((float(stroke[:, 0].max()) for stroke in strokes), default=0)
+
+
 class Hand:
     """Writes text as pen paths, in glyph units with y up and the baseline at 0."""
 
@@ -37,6 +42,10 @@ class Hand:
         self._small = self._pick_font(fonts)
         self._large = self._pick_font(fonts)
         self._slant = rng.normal(0.36, 0.3)
+        self._block_size = 0.0  # of the capitals that stand for small letters
+        if rng.random() < BLOCK_LETTER_SHARE and (printed := [f for f in fonts if f.printed]):
+            self._small = self._large = printed[rng.integers(len(printed))]
+            self._block_size, self._slant = rng.uniform(0.5, 0.9), rng.normal(0.12, 0.18)
         self._spacing = rng.uniform(0.5, 6)
         self._word_gap = rng.uniform(6, 20)
         self._x_height = rng.uniform(6.5, 13.5)
@@ -71,15 +80,17 @@ class Hand:
             if not character.islower() or rng.random() < self._lifts:
                 lift()
             if character == " ":
-                x += self._word_gap * rng.uniform(0.6, 1.3)
+                x += self._word_gap * rng.uniform(0.6, 1.3 if rng.random() < 0.85 else 3.5)
             elif character in _MARKS:
                 strokes.append(np.add(_MARKS[character], (x, 0)) + rng.normal(0, 0.7, (2, 2)))
                 x += _MARKS[character][1][0] + 4
             elif font:
                 lift()
                 size = self._letter_size(character)
+                if self._block_size and character.islower():
+                    character, size = character.upper(), size * self._block_size
                 glyph = font.glyphs[character]
-                strokes += [stroke * size + (x, 0) for stroke in glyph.strokes]
+                strokes += [s * size + (x, 0) for s in self._bent(character, glyph.strokes)]
                 x += glyph.advance * size[0] + rng.normal(0, 0.5)
             else:
                 form = self._palmer_form(character, x)
@@ -89,7 +100,7 @@ class Hand:
                     joined.append(form.pop(0))
                     x = joined[-1][:, 0].max() + self._spacing * rng.uniform(0.6, 1.4)
                 else:
-                    x = max(stroke[:, 0].max() for stroke in form) + rng.uniform(0, 5)
+                    x = extent(form) + rng.uniform(-1, 5)
                     if form[-1][-1, 1] < 10 and character.isupper() and rng.random() < 0.6:
                         joined.append(form.pop())
                 strokes += [spline(stroke) for stroke in form]
@@ -107,11 +118,23 @@ class Hand:
         size = self._rng.normal(1, 0.09, 2)
         return size * self._capital_size if character.isupper() else size
 
+    def _bent(self, character: str, strokes: Strokes) -> Strokes:
+        """Capitals and digits differ between writers in their proportions, more than in detail."""
+        if character.islower():
+            return strokes
+        waist, belly, lean, tilt, taper = self._rng.normal(0, (2, 1.3, 0.1, 0.1, 0.13))
+        bent = []
+        for x, y in (stroke.T for stroke in strokes):
+            middle = np.sin(y.clip(0, 24) * np.pi / 24)
+            across = x + belly * middle + lean * y + taper * (x - 7) * (y - 12) / 12
+            bent.append(np.column_stack([across, y + waist * middle + tilt * (x - 7)]))
+        return bent
+
     def _palmer_form(self, character: str, x: float) -> Strokes:
         forms, size = _PALMER[character], self._letter_size(character)
         tremor = self._tremor * (1 if character.islower() else 1.4)
         moved = []
-        for stroke in forms[self._rng.integers(len(forms))]:
+        for stroke in self._bent(character, forms[self._rng.integers(len(forms))]):
             # The two points of a corner move as one.
             distinct = np.cumsum(np.diff(stroke, axis=0, prepend=stroke[:1]).any(axis=1))
             shake = self._rng.normal(0, tremor, stroke.shape)[distinct]

@@ -16,8 +16,8 @@ from census.layout.form import Form, blank_ink, load_form
 from census.layout.levelling import transform
 from census.lexicon.tables import word_list
 from census.spreadsheet import table_writer
-from census.training.synthetic.cells import extent, write_entry
-from census.training.synthetic.hand import Hand, draw
+from census.training.synthetic.cells import write_entry
+from census.training.synthetic.hand import Hand, draw, extent
 from census.training.synthetic.texts import INITIALS, Urn
 
 PIXELS_PER_ROW = 30

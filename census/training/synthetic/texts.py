@@ -9,6 +9,8 @@ from census.lexicon.tables import Weights, trades, vocabulary, word_list
 from census.names import capitalise
 
 INITIALS = "AAABBCCDDEEEFFGHHIJJKLLMMMNOPQRRSTUVWWYZ"
+MISSPELT_SHARE = 0.2
+VOWELS = "aeiouy"
 CODES = "Yes yes Yes No no No O R E W NP Na Pa Al Un WW Sp Civ X V B Mu M1 M2 Mar Nev Sep Wd"
 
 
@@ -32,6 +34,15 @@ class Urn:
 
     def draw(self, rng: np.random.Generator) -> str:
         return self._words[np.searchsorted(self._totals, rng.random() * self._totals[-1])]
+
+
+def misspelt(rng: np.random.Generator, word: str) -> str:
+    """Now and then, as by ear, so that the reader goes by the letters and not by the word."""
+    if len(word) < 4 or rng.random() > MISSPELT_SHARE:
+        return word
+    at = int(rng.integers(1, len(word)))
+    swapped = str(rng.choice(list(VOWELS if word[at] in VOWELS else "cdhklmnrstvwz")))
+    return word[:at] + (swapped, swapped, "", word[at] * 2)[rng.integers(4)] + word[at + 1 :]
 
 
 class Texts:
@@ -78,13 +89,18 @@ class Texts:
         def initial() -> str:
             return INITIALS[rng.integers(len(INITIALS))] + ("." if rng.random() < 0.3 else "")
 
+        def given() -> str:
+            return misspelt(rng, self._given.draw(rng)).title()
+
         surname = STROKE if rng.random() < 0.3 else capitalise(self._surnames.draw(rng))
         parts = []
         if rng.random() < 0.01:
             parts.append("Mrs")
-        parts.append(initial() if rng.random() < 0.05 else self._given.draw(rng).title())
-        if (chance := rng.random()) < 0.55:
-            parts.append(initial() if chance > 0.04 else self._given.draw(rng).title())
+        parts.append(initial() if rng.random() < 0.07 else given())
+        if (chance := rng.random()) < 0.6:
+            parts.append(initial() if chance > 0.05 else given())
+        if rng.random() < 0.03:
+            parts.append(initial())
         if rng.random() < 0.015:
             parts.append(str(rng.choice(["Jr", "Jr.", "Sr"])))
         rest = " ".join(parts) + ("-H" if rng.random() < 0.04 else "")
@@ -104,8 +120,8 @@ class Texts:
 
     @staticmethod
     def _age(rng: np.random.Generator) -> Entry:
-        if rng.random() < 0.22:
-            years = int(rng.choice([0, 0, 1, 2, 3, 4]))
+        if rng.random() < 0.3:
+            years = int(rng.choice([0, 0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5]))
             age = f"{years or ''} {rng.integers(12)}/12".strip()
         else:
             age = str(rng.integers(1, 100 if rng.random() < 0.5 else 60))
