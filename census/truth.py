@@ -93,7 +93,7 @@ def comparable(field: str, text: str) -> str:
     if field == "age" and "/" in text:
         return fold(text).removeprefix("0 ")
     if field == "home_value":
-        return squeeze(re.sub(r"\.0+$", "", text))
+        return ".".join(map(squeeze, re.sub(r"\.0*$", "", text).split(".")))
     if field == "farm" and text == "X":  # a clerk's tick
         return ""
     key = squeeze(fold(text).removesuffix(f" {HOME_MAKER}") if field == "relation" else text)

@@ -9,6 +9,7 @@ from census.layout.form import load_form
 from census.store.schema import forms
 from census.triage.audit import refitted
 from census.triage.calibration import NOTHING
+from census.truth import same_value
 
 
 def report(store):
@@ -90,7 +91,7 @@ def test_the_report_shows_who_waits(store):
     [
         ([], 0.9),
         ([(0.99, 10, 0), (0.75, 20, 0)], 0.9),
-        ([(0.99, 100, 0), (0.75, 400, 2), (0.5, 500, 80)], 0.75),
+        ([(0.99, 100, 0), (0.8, 400, 2), (0.5, 500, 80)], 0.8),
         ([(0.99, 100, 0), (0.9, 200, 60)], 0.99),
         ([(0.99, 10, 0), (0.9, 20, 3)], 0.99),
         ([(0.99, 10, 5), (0.9, 20, 12)], NOTHING),
@@ -99,3 +100,11 @@ def test_the_report_shows_who_waits(store):
 )
 def test_how_an_audit_moves_a_threshold(audit, threshold):
     assert refitted(0.9, audit, 0.1) == threshold
+
+
+@pytest.mark.parametrize(
+    ("keyed", "read", "same"),
+    [("12.50", "1250", False), ("$1,250", "1250", True), ("30.00", "30", True)],
+)
+def test_cents_are_not_taken_for_dollars(keyed, read, same):
+    assert same_value("home_value", keyed, read) == same

@@ -42,8 +42,8 @@ def test_every_cell_is_placed_and_nobody_is_invented(scored):
 @pytest.mark.parametrize(
     ("field", "error", "accepted", "target"),
     [
-        ("name", 0.35, 0.45, 0.1),
-        ("age", 0.13, 0.55, 0.02),
+        ("name", 0.32, 0.5, 0.1),
+        ("age", 0.1, 0.75, 0.02),
         ("relation", 0.05, 0.85, 0.02),
         ("birthplaces", 0.05, 0.85, 0.02),
         ("sex", 0.02, 0.9, 0.01),
