@@ -200,3 +200,9 @@ def test_frozen_steps_leave_the_normalisation_as_it_is(tmp_path, frozen, batches
     network = CellClassifier(48, torch.eye(2))
     fitting.fit(network, light_or_dark, fitting.Schedule(8, 0.01, 0.5, frozen), tmp_path / "p")
     assert network.convolutions[0][1].num_batches_tracked == batches
+
+
+def test_stages_for_an_unknown_network_are_refused_and_not_passed_over(tmp_path):
+    (path := tmp_path / "r.toml").write_text(RECIPE.read_text().replace("s.age]", "s.ages]"))
+    with pytest.raises(census.UsageError, match=r"stages\.ages"):
+        load_recipe(path)

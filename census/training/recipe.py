@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from census.errors import TableError
+from census.kinds import kinds
 from census.training.fitting import Schedule
 from census.training.networks import READERS
 
@@ -42,6 +43,9 @@ def load_recipe(path: Path) -> Recipe:
         readers = [reader.lower() for reader in text["readers"]]
         if not readers or not set(readers) <= READERS.keys():
             raise TableError(f"{path}: `readers` must list some of {', '.join(READERS)}.")
+        convnets = (name for name, kind in kinds().items() if kind.convnet)
+        if unknown := text["stages"].keys() - {*READERS, CONVNET, *convnets}:
+            raise TableError(f"{path}: `stages.{min(unknown)}` names no network.")
         stages = {
             network: {
                 name: _stage(text["stages"][network][name], text["mixtures"]) for name in STAGES
