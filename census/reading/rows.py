@@ -72,7 +72,9 @@ def _kind_of(row: Mapping[str, Evidence]) -> RowKind:
         return RowKind.NOBODY
     blank_name, blank_relation = (c.by_ink.get("", 0) for c in (name, row.get("relation", name)))
     stray = valid < FAINT_SHARE or (blank_relation > 0.7 and clear < MOST_STRAY_SHARE)
-    if blank_name > 0.7 and stray:
+    # A thick rule can read as the surname's stroke, and a stroke alone names nobody.
+    nameless = sum(chance for value, chance in name.by_ink.items() if not squeeze(value))
+    if (blank_name > 0.7 and stray) or (nameless > 0.7 and valid < FAINT_SHARE):
         return RowKind.NOBODY
     # Vance and Hernandez begin much as notes do, so those need clearer entries beside them.
     entries = clear if _opens_a_note(name.value) else valid
