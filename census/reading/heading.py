@@ -63,10 +63,12 @@ def _weigh_given_state(cell: Evidence, given: str) -> None:
 
 
 def _prefix(cell: Evidence, start: str) -> None:
-    written = {candidate.value for candidate in cell.candidates}
-    for candidate in cell.candidates:
-        if candidate.value.isdigit() and start + candidate.value not in written:
+    distinct: dict[str, Candidate] = {}
+    for candidate in cell.candidates:  # best first
+        if candidate.value.isdigit():
             candidate.value = start + candidate.value
+        distinct.setdefault(candidate.value, candidate)
+    cell.candidates = list(distinct.values())
 
 
 def _beginning(start: str) -> Callable[[str], bool]:

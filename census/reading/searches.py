@@ -39,7 +39,11 @@ SEARCHES = {  # by pool
     "place": Search(Beam(120, 1e-13, 30), prior_power=1.2, half_trust_misfit=7, unheard=1e-5),
     "trade": Search(Beam(120, 1e-7, 16), prior_power=1.0, blank_penalty=1.3),
 }
+# A heading is written large, so a short name that skips half of the ink would fit it too well.
+HEADING_PLACE = replace(SEARCHES["place"], blank_penalty=2, half_trust_misfit=30)
 
 
 def search_for(kind: Kind) -> Search:
+    if kind.name in ("state", "county"):
+        return HEADING_PLACE
     return SEARCHES.get(kind.pool, SMALL_SEARCH)
