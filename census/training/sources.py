@@ -19,9 +19,12 @@ from census.training.real_cells import Drawer, RealCell
 from census.training.splicing import Splicer
 from census.training.synthetic.cells import NARROW_ROWS, Backgrounds, CellPainter
 from census.training.synthetic.glyphs import load_fonts
+from census.training.synthetic.marks import under_descenders
 from census.training.synthetic.texts import Texts
 
 SYNTHETIC_KINDS = ("name", "word", "trade", "birthplace", "relation", *NARROW_ROWS)
+OVERHUNG_SHARE = 0.25
+_OVERHUNG = {"name", "word", "birthplace", "real_names", "real_terms", "spliced", "spliced_name"}
 _LIKE_AGES = ("age_married", "family", "dwelling", "code_a", "code_b")
 _REAL_GROUPS = {
     "name": "real_names",
@@ -93,7 +96,14 @@ def line_sources(
         groups.setdefault(_group_of(cell), []).append(cell)
     for group, cells in groups.items():
         sources[group] = partial(_real_line, Drawer(cells, balance=0.5))
+    for name in sources.keys() & _OVERHUNG:
+        sources[name] = partial(_overhung, sources[name])
     return sources
+
+
+def _overhung(source: Source, rng: np.random.Generator) -> Sample:
+    cell, label = source(rng)
+    return (under_descenders(rng, cell) if rng.random() < OVERHUNG_SHARE else cell), label
 
 
 def _group_of(cell: RealCell) -> str:

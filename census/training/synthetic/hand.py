@@ -156,7 +156,7 @@ class Hand:
 
 
 def draw(
-    strokes: Strokes, shape: tuple[int, int], pen: float, shading: float, pressure: float = 0
+    strokes: Strokes, shape: tuple[int, ...], pen: float, shading: float, pressure: float = 0
 ) -> np.ndarray:
     """Ink paths given in pixels. `shading` widens downstrokes, and `pressure` fades the others."""
     fine = np.zeros((shape[0] * 2, shape[1] * 2), "u1")
