@@ -86,7 +86,7 @@ def aspect(quad: np.ndarray) -> float:
     return float(np.hypot(*(quad[1] - quad[0])) / np.hypot(*(quad[3] - quad[0])))
 
 
-def cut_width(rows_wide: float) -> int:
+def cut_width(rows_wide: float, stretch: float = 1) -> int:
     """The width in pixels at which a cell that is so many row heights wide is read."""
     density = NARROW_PIXELS_PER_ROW if rows_wide < NARROW_BELOW_ROWS else WIDE_PIXELS_PER_ROW
-    return round((rows_wide + 2 * SIDE_MARGIN_ROWS) * density / 8) * 8
+    return round((rows_wide + 2 * SIDE_MARGIN_ROWS) * density * stretch / 8) * 8

@@ -1,6 +1,6 @@
 """Rebuilds the lists and graphs under lexicons/ from the public counts.
 
-python -m census.lexicon.shipped NAMES
+python -m census.lexicon.shipped NAMES NODE_MODULES
 """
 
 import itertools
@@ -13,6 +13,7 @@ import pynini
 from census.alphabet import DIGITS, LETTERS, STROKE, fold, squeeze
 from census.kinds import kinds
 from census.lexicon import compiler
+from census.lexicon.english import english_words
 from census.lexicon.public_counts import PublicCounts
 from census.lexicon.tables import (
     HOME_MAKER,
@@ -30,22 +31,29 @@ from census.resources import LEXICONS
 
 VARIANT_SHARE = 0.04  # of an entry's weight, for each other way of writing it
 SMALL_WORDS = ("of", "in", "and", "for", "co", "mfg", "asst", "man", "work", "fact")
+ENGLISH_SHARE = 0.35  # of the words in an unusual occupation or industry
 COMMON_SURNAMES = 20_000  # left out of the spelling model, which is for the rare ones
 
 
-def build(counts: PublicCounts) -> None:
+def build(counts: PublicCounts, english: Weights) -> None:
     lists = {
         "surname": counts.surnames(),
         "male": counts.given_names("M"),
         "female": counts.given_names("F"),
         "birthplace": counts.birthplaces(None),
+        "english": english,
     }
     for name, weights in lists.items():
         write_weights(LEXICONS / "lists" / f"{name}.tsv.gz", weights)
     lines = [("state", "county", "people"), *counts.counties()]
     text = "".join("\t".join(map(str, line)) + "\n" for line in lines)
     (LEXICONS / "counties.tsv").write_text(text, "utf-8")
-    graphs = (_name_graphs(counts, lists), _term_graphs(counts), _number_graphs(), _trade_graphs())
+    graphs = (
+        _name_graphs(counts, lists),
+        _term_graphs(counts),
+        _number_graphs(),
+        _trade_graphs(english),
+    )
     for name, fst in itertools.chain(*graphs):
         compiler.to_graph(fst).save(LEXICONS / "graphs" / f"{name}.npz")
 
@@ -124,7 +132,7 @@ def _number_graphs() -> Iterator[tuple[str, pynini.Fst]]:
     yield "district", compiler.district_acceptor(counting(9999, 80))
 
 
-def _trade_graphs() -> Iterator[tuple[str, pynini.Fst]]:
+def _trade_graphs(english: Weights) -> Iterator[tuple[str, pynini.Fst]]:
     yield "words-grammar", compiler.words_grammar()
     words: Weights = {}
     for field in ("occupation", "industry"):
@@ -133,7 +141,9 @@ def _trade_graphs() -> Iterator[tuple[str, pynini.Fst]]:
         for entry, weight in entries.items():
             for word in entry.split():
                 words[word] = words.get(word, 0) + weight**0.5
-    yield "trade-word", compiler.word_acceptor(words | dict.fromkeys(SMALL_WORDS, 30))
+    words |= dict.fromkeys(SMALL_WORDS, 30)
+    words = blend((1 - ENGLISH_SHARE, words), (ENGLISH_SHARE, english))
+    yield "trade-word", compiler.word_acceptor(words)
     yield "trade-spelling", compiler.spelling_model(words)
 
 
@@ -150,4 +160,4 @@ def _written(name: str, weights: Weights | None = None) -> Weights:
 
 
 if __name__ == "__main__":
-    build(PublicCounts(Path(sys.argv[1])))
+    build(PublicCounts(Path(sys.argv[1])), english_words(Path(sys.argv[2])))

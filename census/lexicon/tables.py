@@ -56,7 +56,7 @@ def write_weights(path: Path, weights: Mapping[str, float]) -> None:
 
 
 def word_list(name: str) -> Weights:
-    """A shipped list: `surname`, `male`, `female`, or `birthplace` by its standard names."""
+    """A shipped list: `surname`, `male`, `female`, `english`, or `birthplace` by standard name."""
     return read_weights(LEXICONS / "lists" / f"{name}.tsv.gz")
 
 

@@ -45,10 +45,10 @@ class ColumnReader:
 
     def read(self, kind: Kind, page: InkMap, quads: np.ndarray) -> list[Evidence]:
         """`quads` holds each cell's corners."""
-        width = kind.convnet or cut_width(aspect(quads[len(quads) // 2]))
+        search, votes = search_for(kind), self.model.record["votes"].get(kind.pool, {})
+        width = kind.convnet or cut_width(aspect(quads[len(quads) // 2]), search.stretch)
         cells = np.stack([page.cut(quad, width) for quad in quads])
         by_convnet = self._classify(kind, cells)
-        search, votes = search_for(kind), self.model.record["votes"].get(kind.pool, {})
         column = [
             Evidence(rover.combine(own, votes, search.unheard), own)
             for own in self._in_turn(kind, cells, by_convnet)

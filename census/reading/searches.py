@@ -17,6 +17,7 @@ class Search:
     # A misfit of this size halves the trust in a reader's choice among listed values.
     half_trust_misfit: float = np.inf
     unheard: float = 1e-3  # for ROVER
+    stretch: float = 1.0  # squeezed writing needs more frames than its column is wide
     convnet_power: float = 0.6
     settled: float = 0.95  # the share of the evidence at which no other reader is asked
     easy: bool = True  # whether the first reader settles enough cells to earn its time
@@ -37,7 +38,7 @@ SEARCHES = {  # by pool
     "age": replace(SMALL_SEARCH, convnet_power=1.4),
     "race": replace(SMALL_SEARCH, settled=0.9995),  # the small reader leans toward W
     "place": Search(Beam(120, 1e-13, 30), prior_power=1.2, half_trust_misfit=7, unheard=1e-5),
-    "trade": Search(Beam(120, 1e-7, 16), prior_power=1.0, blank_penalty=1.3),
+    "trade": Search(Beam(120, 1e-7, 16), blank_penalty=1.8, stretch=1.25),
 }
 # A heading is written large, so a short name that skips half of the ink would fit it too well.
 HEADING_PLACE = replace(SEARCHES["place"], blank_penalty=2, half_trust_misfit=30)

@@ -10,6 +10,7 @@ from census.names import capitalise
 
 INITIALS = "AAABBCCDDEEEFFGHHIJJKLLMMMNOPQRRSTUVWWYZ"
 MISSPELT_SHARE = 0.2
+UNUSUAL_TRADES = 0.4
 VOWELS = "aeiouy"
 CODES = "Yes yes Yes No no No O R E W NP Na Pa Al Un WW Sp Civ X V B Mu M1 M2 Mar Nev Sep Wd"
 
@@ -51,6 +52,7 @@ class Texts:
         self._given = Urn(word_list("male") | word_list("female"), 0.6)
         languages = {term.standard: term.weight for term in vocabulary("language")}
         self._trades = Urn(trades("occupation") | trades("industry") | languages, 0.3)
+        self._english = Urn(word_list("english"), 1)
         self._closed = {
             name: Urn({term.standard: term.weight for term in vocabulary(name)}, 0.4)
             for name in ("sex", "race", "marital", "relation")
@@ -66,6 +68,8 @@ class Texts:
             return self._name(rng)
         if kind == "trade":
             words = self._trades.draw(rng)
+            if rng.random() < UNUSUAL_TRADES:
+                words = " ".join(self._english.draw(rng) for _ in range(rng.integers(1, 3)))
             return Entry(str(rng.choice([words.capitalize(), words.title(), words.lower()])))
         if kind == "code":
             return Entry(str(rng.choice(CODES.split())))
