@@ -11,6 +11,7 @@ MARGINS = (76, 56, 28, 56)  # left, top, right, bottom
 PANELS_ACROSS = 4
 TITLE_HEIGHT = 90
 ERROR_AXES = (0.02, 0.04, 0.08, 0.2, 0.4, 0.8, 1.0)
+STEADY_FROM = 0.1  # among fewer accepted cells, one error would set the axis
 INK, GRID, CURVE, TARGET = "#222222", "#e2e2e2", "#1f5fa8", "#c2571a"
 
 
@@ -45,9 +46,8 @@ def _panel(field: str, curve: Curve, target: float) -> Image.Image:
     image = Image.new("RGB", PANEL, "white")
     draw, font = ImageDraw.Draw(image), ImageFont.load_default(20)
     points = curve.points()
-    needed = max(
-        target * 1.2, points[-1].error if points else 0, (curve.working_point or (0, 0))[1]
-    )
+    errors = [point.error for point in points if point.automation >= STEADY_FROM]
+    needed = max(target * 1.2, (curve.working_point or (0, 0))[1], *errors)
     highest = next((axis for axis in ERROR_AXES if axis >= needed), 1.0)
     left, top, right, bottom = MARGINS[0], MARGINS[1], PANEL[0] - MARGINS[2], PANEL[1] - MARGINS[3]
 
