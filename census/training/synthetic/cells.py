@@ -26,7 +26,7 @@ NARROW_ROWS = {
 }  # fmt: skip
 WIDEST_WRITING = 280
 MARKED_NAMES = 0.14
-CORRECTED = {"age": 0.03, "birthplace": 0.02, "relation": 0.02, "marital": 0.02}
+CORRECTED = {"age": 0.03, "birthplace": 0.04, "relation": 0.02, "marital": 0.02, "number": 0.1}
 RINGED_AGES = 0.02
 Backgrounds = Callable[[np.random.Generator, int], np.ndarray]  # an empty cell of a width
 BASELINE = TOP_MARGIN + ROW_PIXELS
@@ -114,8 +114,10 @@ class CellPainter:
             gap = rng.uniform(0, 40)
             return strokes + [s + (end + gap, 0) for s in marks.beside_name(rng, hand)]
         if written and chance < CORRECTED.get(kind, 0):
-            wrong = hand.write(self._texts.entry(kind, rng).written)
-            return marks.corrected(rng, wrong, strokes)
+            wrong = self._texts.entry(kind, rng).written
+            if kind == "number" and written.isdigit():  # a clerk renumbers the families
+                wrong = str(abs(int(written) + rng.integers(-4, 5)))
+            return marks.corrected(rng, hand.write(wrong), strokes)
         if kind == "age" and chance > 1 - RINGED_AGES:
             ring = marks.ring(rng, (end / 2, 10), end / 2 + rng.uniform(6, 12))
             return [s + (6, 0) for s in (*strokes, ring)]
