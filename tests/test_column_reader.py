@@ -59,6 +59,20 @@ def test_the_convnet_can_give_twelfths_that_no_line_reader_saw():
     assert [candidate.value for candidate in cell.candidates[:2]] == ["1 7/12", "17"]
 
 
+def test_a_faint_county_does_not_lose_to_a_shorter_name():
+    chances, features = frames_of("escambia")
+    chances[0, ::2] = np.log(0.012 + 0.05 * np.exp(chances[0, ::2]))
+    chances[0, ::2, 0] = np.log(0.45)
+    reader = ColumnReader(Scripted([chances, features]), "FL")
+    assert reader.read_entry(kinds()["county"], PAGE, QUADS).value == "Escambia"
+
+
+def test_an_unusual_industry_is_spelt_as_english():
+    torn = frames_of("medical", "mecical")
+    (cell,) = ColumnReader(Scripted(torn, torn), "OH").read(kinds()["industry"], PAGE, QUADS)
+    assert (cell.value, cell.best.listed) == ("Medical", True)
+
+
 def test_a_view_stands_a_slanted_stroke_up():
     cell = np.zeros((40, 64), "u1")
     cell[np.arange(0, 40, 4), 35 - np.arange(10)] = 255
