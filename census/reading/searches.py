@@ -37,14 +37,12 @@ SEARCHES = {  # by pool
     ),
     "age": replace(SMALL_SEARCH, convnet_power=1.4),
     "race": replace(SMALL_SEARCH, settled=0.9995),  # the small reader leans toward W
-    "place": Search(Beam(120, 1e-13, 30), prior_power=1.2, half_trust_misfit=7, unheard=1e-5),
+    "place": Search(
+        Beam(120, 1e-13, 30), prior_power=1.2, blank_penalty=2, half_trust_misfit=15, unheard=1e-5
+    ),
     "trade": Search(Beam(120, 1e-7, 16), blank_penalty=1.8, stretch=1.25),
 }
-# A heading is written large, so a short name that skips half of the ink would fit it too well.
-HEADING_PLACE = replace(SEARCHES["place"], blank_penalty=2, half_trust_misfit=30)
 
 
 def search_for(kind: Kind) -> Search:
-    if kind.name in ("state", "county"):
-        return HEADING_PLACE
     return SEARCHES.get(kind.pool, SMALL_SEARCH)
