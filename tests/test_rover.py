@@ -42,6 +42,7 @@ def test_a_letter_that_the_lexicon_corrected_teaches_its_look_alikes_but_not_its
     chances[3, 0, t] = 0
     features = np.array([[[1, 0]], [[1, 0]], [[1, 0]], [[0, 1]]], "f4")
     readings = [[Candidate(s, {}, True, 0, 1, 0, [Word(Slot.GIVEN, s, True)])] for s in "ooat"]
-    assert adapted(chances, features, readings).argmax(axis=2).ravel().tolist()[2:] == [o, t]
-    alone = adapted(chances[[0, 3]], features[[0, 3]], [readings[0], readings[3]])
+    nudged = adapted(chances, features, readings, [2, 3])
+    assert nudged.argmax(axis=2).ravel().tolist()[2:] == [o, t]
+    alone = adapted(chances[[0, 3]], features[[0, 3]], [readings[0], readings[3]], [0])
     assert alone[0, 0].argmax() == a

@@ -21,7 +21,10 @@ STEPS = {  # each with the readers that it uses, and the setting that it ceases 
     "The small reader alone": (slice(1), None),
     "The deep reader alone": (slice(1, 2), None),
     "+ its attention decoder": (slice(1, 2), (column_reader, "SPELLING_POWER", 0)),
-    "+ adaptation to the writer": (slice(1, 2), (column_reader, "ADAPTED_POOLS", ())),
+    "+ adaptation to the writer": (
+        slice(1, 2),
+        (column_reader, "adapted", lambda chances, *_: chances),
+    ),
     "+ a second view of close calls": (slice(1, 2), (column_reader, "CLOSE_CALL", 0)),
     "+ the small reader, by ROVER": (slice(2), None),
     "+ the ConvNets": (slice(2), (column_reader, "_add_convnet", lambda *_: None)),

@@ -21,7 +21,6 @@ from census.reading.searches import Search, search_for
 CLOSE_CALL = 0.9
 BLANK_MISFIT_POWER = 2.0
 SETTLED_FIT = -4.5
-ADAPTED_POOLS = ("name",)
 SURE = 0.98
 SPELLINGS_SCORED = 8
 SPELLING_POWER = 0.4
@@ -102,9 +101,8 @@ class ColumnReader:
         penalty = search.blank_penalty * np.eye(chances.shape[2], dtype="f4")[0]
         last = reader == self.model.readers[-1]
         readings = (decoder.decode_all if last else decoder.decode_easy)(chances - penalty)
-        if last and kind.pool in ADAPTED_POOLS:
-            again = [at for at, own in enumerate(readings) if own and probabilities(own)[0] < SURE]
-            nudged = adapted(chances, features, readings)[again] - penalty
+        if last and search.adapts and len(cells) > 1 and (again := _unsure(readings)):
+            nudged = adapted(chances, features, readings, again)[again] - penalty
             for at, candidates in zip(again, decoder.decode_all(nudged), strict=True):
                 readings[at] = candidates
         opinions = []
@@ -137,6 +135,10 @@ def _settled(search: Search, opinions: list[Opinion], by_convnet: dict[str, floa
     best = opinion.candidates[0]
     agreed = not by_convnet or by_convnet.get(best.value, -1) > -0.3
     return agreed and best.listed and best.fit > SETTLED_FIT
+
+
+def _unsure(readings: list[list[Candidate]]) -> list[int]:
+    return [at for at, own in enumerate(readings) if own and probabilities(own)[0] < SURE]
 
 
 def _close(opinions: list[Opinion]) -> bool:

@@ -20,6 +20,7 @@ class Search:
     stretch: float = 1.0  # squeezed writing needs more frames than its column is wide
     convnet_power: float = 0.6
     settled: float = 0.95  # the share of the evidence at which no other reader is asked
+    adapts: bool = True  # to the writer
     easy: bool = True  # whether the first reader settles enough cells to earn its time
     # The last reader takes another look at a close call: its slips differ from view to view.
     views: tuple[View, ...] = ()
@@ -36,7 +37,9 @@ SEARCHES = {  # by pool
         views=(View(stretch=1.15, shear=0.2),),
     ),
     "age": replace(SMALL_SEARCH, convnet_power=1.4),
-    "race": replace(SMALL_SEARCH, settled=0.9995),  # the small reader leans toward W
+    "number": replace(SMALL_SEARCH, adapts=False),  # a run of numbers shares its misreadings
+    # The small reader leans toward W, and a rare race's misreadings must not confirm each other.
+    "race": replace(SMALL_SEARCH, settled=0.9995, adapts=False),
     "place": Search(
         Beam(120, 1e-13, 30), prior_power=1.2, blank_penalty=2, half_trust_misfit=15, unheard=1e-5
     ),

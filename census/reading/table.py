@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from census.kinds import PLACE_FIELDS
 from census.layout.cells import InkMap
 from census.layout.form import Field
 from census.reading import context, home_maker
@@ -16,10 +17,7 @@ Row = dict[str, Evidence]
 def read_table(
     reader: ColumnReader, page: InkMap, corners: np.ndarray, fields: Mapping[str, Field]
 ) -> list[Row]:
-    columns = {
-        name: reader.read(field.kind, page, column_quads(corners, field.column))
-        for name, field in fields.items()
-    }
+    columns = _read_columns(reader, page, corners, fields)
     if "name" in columns and "relation" in columns:
         names, relations = ([c.candidates for c in columns[f]] for f in ("name", "relation"))
         for row in home_maker.marked_rows(names, relations):
@@ -31,6 +29,21 @@ def read_table(
         {name: field.kind for name, field in fields.items()},
     )
     return rows
+
+
+def _read_columns(
+    reader: ColumnReader, page: InkMap, corners: np.ndarray, fields: Mapping[str, Field]
+) -> dict[str, list[Evidence]]:
+    """The birthplaces are read as one long column, so that each teaches the writer's hand."""
+    groups: dict[object, list[str]] = {}
+    for name, field in fields.items():
+        groups.setdefault(field.kind if name in PLACE_FIELDS else name, []).append(name)
+    columns, rows = {}, len(corners) - 1
+    for names in groups.values():
+        quads = np.concatenate([column_quads(corners, fields[name].column) for name in names])
+        cells = reader.read(fields[names[0]].kind, page, quads)
+        columns |= {name: cells[at * rows : (at + 1) * rows] for at, name in enumerate(names)}
+    return {name: columns[name] for name in fields}
 
 
 def column_quads(corners: np.ndarray, column: int) -> np.ndarray:
