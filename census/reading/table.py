@@ -38,7 +38,8 @@ def _read_columns(
     groups: dict[object, list[str]] = {}
     for name, field in fields.items():
         groups.setdefault(field.kind if name in PLACE_FIELDS else name, []).append(name)
-    columns, rows = {}, len(corners) - 1
+    columns: dict[str, list[Evidence]] = {}
+    rows = len(corners) - 1
     for names in groups.values():
         quads = np.concatenate([column_quads(corners, fields[name].column) for name in names])
         cells = reader.read(fields[names[0]].kind, page, quads)
