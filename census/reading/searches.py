@@ -26,6 +26,7 @@ class Search:
     views: tuple[View, ...] = ()
 
 
+UPRIGHT = (View(stretch=1.15, shear=0.2),)
 SMALL_SEARCH = Search(Beam(60, 1e-9, 14), blank_penalty=1.4, half_trust_misfit=12, unheard=2e-4)
 SEARCHES = {  # by pool
     "name": Search(
@@ -34,16 +35,16 @@ SEARCHES = {  # by pool
         blank_penalty=1.3,
         unheard=1e-2,
         easy=False,
-        views=(View(stretch=1.15, shear=0.2),),
+        views=UPRIGHT,
     ),
     "age": replace(SMALL_SEARCH, convnet_power=1.4),
-    "number": replace(SMALL_SEARCH, adapts=False),  # a run of numbers shares its misreadings
+    "number": replace(SMALL_SEARCH, blank_penalty=0.8, adapts=False, views=UPRIGHT),
     # The small reader leans toward W, and a rare race's misreadings must not confirm each other.
     "race": replace(SMALL_SEARCH, settled=0.9995, adapts=False),
     "place": Search(
         Beam(120, 1e-13, 30), prior_power=1.2, blank_penalty=2, half_trust_misfit=15, unheard=1e-5
     ),
-    "trade": Search(Beam(120, 1e-7, 16), blank_penalty=1.8, stretch=1.25),
+    "trade": Search(Beam(120, 1e-7, 16), blank_penalty=1.8, stretch=1.25, views=UPRIGHT),
 }
 
 
