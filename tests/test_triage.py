@@ -3,8 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from census.layout.form import YEARS, load_form
+from census.reading.model import Model
+from census.resources import MODEL
 from census.triage.calibration import NOTHING, WHOLE_POOL, Calibration, error_curve, fit_logistic
 from census.triage.curves import NEVER_ACCEPTED, Curve
+from census.triage.policy import Policy
 from census.triage.signals import SIGNALS
 
 
@@ -61,3 +65,9 @@ def test_character_and_word_error_rates():
     curve = Curve()
     curve.add_edits("fisk,coy b", "fish,coy b")
     assert (curve.edit_rate("cer"), curve.edit_rate("wer")) == (1 / 10, 1 / 3)
+
+
+@pytest.mark.parametrize("year", YEARS)
+def test_each_accepted_trade_meets_the_target_by_itself(year):
+    policy = Policy.of(load_form(year), Model(MODEL).record, {"occupation": 0.2}, {})
+    assert policy.thresholds["occupation"] >= 0.8

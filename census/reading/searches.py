@@ -30,12 +30,12 @@ UPRIGHT = (View(stretch=1.15, shear=0.2),)
 SMALL_SEARCH = Search(Beam(60, 1e-9, 14), blank_penalty=1.4, half_trust_misfit=12, unheard=2e-4)
 SEARCHES = {  # by pool
     "name": Search(
-        Beam(200, 1e-6, 24),
-        prior_power=0.8,
+        Beam(120, 1e-5, 14),
+        prior_power=0.7,
         blank_penalty=1.3,
         unheard=1e-2,
         easy=False,
-        views=UPRIGHT,
+        views=(*UPRIGHT, View(stretch=0.9, shear=-0.15)),
     ),
     "age": replace(SMALL_SEARCH, convnet_power=1.4),
     "number": replace(SMALL_SEARCH, blank_penalty=0.8, adapts=False, views=UPRIGHT),

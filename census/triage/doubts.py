@@ -24,7 +24,7 @@ def doubt_of(field: Field, row: Mapping[str, Evidence]) -> str:
         return "the ink and the rest of the sheet disagree"
     if field.kind.pool == "race" and probabilities(cell.candidates)[0] < CLEAR_RACE:
         return "not clearly one of the codes"
-    if field.kind.pool == "trade" and best.value and best.fit < CLOSE_FIT:
+    if field.kind.pool == "trade" and best.value not in ("", "None") and best.fit < CLOSE_FIT:
         return "the ink may spell it otherwise"
     if field.name == "state" and cell.by_ink[best.value] < 0.5:
         return "the heading does not clearly bear out --state"

@@ -11,6 +11,9 @@ from census.results import Cell
 from census.triage.audit import refitted
 from census.triage.calibration import NOTHING, Curve, calibrations_of, groups_of
 
+# A few usual entries make up most of these, and flatter the mean. Each cell must meet the target.
+STRICT_POOLS = ("trade",)
+
 
 def expand_targets(forms: Iterable[Form], targets: Mapping[str, float]) -> dict[str, float]:
     """Check a user's targets. `all`, `heading` and `birthplaces` stand for several fields."""
@@ -49,6 +52,8 @@ class Policy:
             calibration, groups = calibrations.get(field.kind.pool), groups_of(form.name, name)
             if calibration and groups[0] in calibration.curves:
                 by_model[name], known = calibration.threshold(targets[name], groups), True
+                if field.kind.pool in STRICT_POOLS:
+                    by_model[name] = max(by_model[name], 1 - targets[name])
         thresholds = {n: refitted(by_model[n], audit.get(n, ()), targets[n]) for n in form.fields}
         moved = frozenset(name for name in thresholds if thresholds[name] != by_model[name])
         return cls(targets, thresholds, moved, known)
