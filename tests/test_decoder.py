@@ -159,7 +159,8 @@ def test_an_unlisted_surname_is_spelt_out(names):
         ("district", "24 5a", "24-5A", True),
         ("county", "van wert", "Van Wert", True),
         ("occupation", "farm laborer", "Farm laborer", True),
-        ("industry", "broom factory", "Broom factory", False),
+        ("industry", "broom factory", "Broom factory", True),
+        ("industry", "rawleigh co", "Rawleigh co", False),
     ],
 )
 def test_closed_fields_give_standard_values_or_something_else(grammar, symbols, value, listed):

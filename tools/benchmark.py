@@ -74,7 +74,7 @@ def main(sheets: Path, pages: int) -> None:
         images.mkdir()
         vary(sheets, images, pages)
         time_census_run(images / "0000.jpg", Path(scratch, "warm"))  # numba compiles once
-        single = time_census_run(images / "0001.jpg", one)
+        single = time_census_run(images / f"{min(pages - 1, 1):04}.jpg", one)
         whole = time_census_run(images, out)
         with (out / "cells.csv").open(encoding="utf-8") as file:
             cells = list(csv.DictReader(file))

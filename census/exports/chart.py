@@ -52,7 +52,7 @@ def _panel(field: str, curve: Curve, target: float) -> Image.Image:
     left, top, right, bottom = MARGINS[0], MARGINS[1], PANEL[0] - MARGINS[2], PANEL[1] - MARGINS[3]
 
     def at(automation: float, error: float) -> tuple[float, float]:
-        return left + automation * (right - left), bottom - min(error / highest, 1) * (bottom - top)
+        return left + automation * (right - left), bottom - error / highest * (bottom - top)
 
     draw.text((left, 16), field.replace("_", " "), INK, ImageFont.load_default(26))
     for share in (0, 0.25, 0.5, 0.75, 1):
@@ -62,8 +62,8 @@ def _panel(field: str, curve: Curve, target: float) -> Image.Image:
         draw.text((left - 10, y), f"{100 * share * highest:g}%", INK, font, "rm")
         draw.text((x, bottom + 10), f"{share:.0%}", INK, font, "mt")
     draw.line((at(0, target), at(1, target)), TARGET, 3)
-    if points:
-        draw.line([at(point.automation, point.error) for point in points], CURVE, 4)
+    if shown := [at(point.automation, point.error) for point in points if point.error <= highest]:
+        draw.line(shown, CURVE, 4)
     if curve.working_point:
         draw.circle(at(*curve.working_point), 9, INK, "white", 2)
     return image
