@@ -10,6 +10,7 @@ from simulated_keyer import key_the_queue
 
 import census
 from census.exports.evaluation import Measurement
+from census.lexicon.tables import standard_forms
 from census.store.store import Store
 from census.truth import list_sheets
 
@@ -42,10 +43,10 @@ def test_every_cell_is_placed_and_nobody_is_invented(scored):
 @pytest.mark.parametrize(
     ("field", "error", "accepted", "target"),
     [
-        ("name", 0.32, 0.5, 0.1),
+        ("name", 0.3, 0.5, 0.1),
         ("age", 0.1, 0.75, 0.02),
         ("relation", 0.05, 0.85, 0.02),
-        ("birthplaces", 0.05, 0.85, 0.02),
+        ("birthplaces", 0.025, 0.92, 0.02),
         ("sex", 0.02, 0.9, 0.01),
         ("race", 0.02, 0.9, 0.01),
         ("marital", 0.02, 0.9, 0.01),
@@ -66,7 +67,8 @@ def test_accuracy_on_unseen_writers(scored, field, error, accepted, target):
     assert binomtest(wrong, taken, target, alternative="greater").pvalue > 0.05
 
 
-def test_the_report_measures_what_the_outside_scorer_does(runs, scored):
+def test_the_report_measures_what_the_outside_scorer_does(runs, scored, monkeypatch):
+    monkeypatch.delitem(standard_forms("war"), "span")  # the scorer does not know it for Sp
     measurement = Measurement(SHARED / "sheets")
     for run in runs:
         with Store(run) as store:

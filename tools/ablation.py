@@ -25,7 +25,7 @@ STEPS = {  # each with the readers that it uses, and the setting that it ceases 
         slice(1, 2),
         (column_reader, "adapted", lambda chances, *_: chances),
     ),
-    "+ a second view of close calls": (slice(1, 2), (column_reader, "CLOSE_CALL", 0)),
+    "+ more views of close calls": (slice(1, 2), (column_reader, "CLOSE_CALL", 0)),
     "+ the small reader, by ROVER": (slice(2), None),
     "+ the ConvNets": (slice(2), (column_reader, "_add_convnet", lambda *_: None)),
     "+ the context": (slice(2), (context, "weigh", lambda *_: None)),
